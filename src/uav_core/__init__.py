@@ -1,0 +1,1 @@
+"""The vocabulary: data types, camera and geodesy, messages and bags, settings, errors."""

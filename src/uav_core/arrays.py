@@ -1,0 +1,39 @@
+"""Array plumbing."""
+
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+T = TypeVar("T", bound="Table")
+
+
+@dataclass
+class Table:
+    """A dataclass whose fields are arrays with one row per item."""
+
+    def __len__(self) -> int:
+        return len(next(iter(vars(self).values())))
+
+    def __getitem__(self: T, rows: Array | slice) -> T:
+        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+
+    def __setitem__(self: T, rows: Array, other: T) -> None:
+        for name, column in vars(self).items():
+            column[rows] = getattr(other, name)
+
+    @classmethod
+    def join(cls: type[T], tables: list[T]) -> T:
+        return cls(**{f.name: np.concatenate([getattr(table, f.name) for table in tables]) for f in fields(cls)})
+
+
+def squared_length(vectors: Array) -> Array:
+    """(..., D) -> (...)"""
+    return np.einsum("...i,...i->...", vectors, vectors)
+
+
+def objects(items: Any) -> Array:
+    """A one-dimensional array of Python objects, whatever their own shape."""
+    return np.fromiter(items, dtype=object)

@@ -1,0 +1,134 @@
+"""Recordings: which UAVs they hold, and their messages in time order."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from rosbags.highlevel import AnyReader
+from rosbags.interfaces import Connection
+
+from uav_core.errors import InputError
+from uav_core.poses import NS
+from uav_core.topics import DETECTION_TOPICS, PICTURE_TOPICS, TF_TOPICS, UNNAMED_UAV, split_topic, uav_name
+from uav_core.typestore import typestore
+
+MAX_UAVS = 256
+_STORAGE_SUFFIXES = (".mcap", ".db3")
+
+
+@dataclass
+class _Bag:
+    path: Path
+    reader: AnyReader
+    inputs: list[tuple[Connection, str, str]]  # with the namespace and the topic's name in it
+    routes: dict[int, tuple[Connection, list[str], str]] = field(default_factory=dict)  # with the UAVs that get it
+
+    def read(self) -> Iterator[tuple[int, list[str], str, Any]]:
+        with _reading(self.path):
+            for connection, logged_ns, data in self.reader.messages([route[0] for route in self.routes.values()]):
+                _, uavs, topic = self.routes[connection.id]
+                yield logged_ns, uavs, topic, self.reader.deserialize(data, connection.msgtype)
+
+
+class Recording:
+    def __init__(self, bags: list[_Bag]) -> None:
+        self.topics: dict[str, set[str]] = defaultdict(set)  # the topics used, by UAV
+        self._bags = bags
+        self._route()
+
+    def __len__(self) -> int:
+        return sum(route[0].msgcount for bag in self._bags for route in bag.routes.values())
+
+    def messages(self) -> Iterator[tuple[list[str], str, Any]]:
+        """Each message after the UAVs that it is for and its topic, in the order of recording."""
+        merged = heapq.merge(*(bag.read() for bag in self._bags if bag.routes), key=lambda item: item[0])
+        return (item[1:] for item in merged)
+
+    def _route(self) -> None:
+        found: dict[str, set[str]] = defaultdict(set)
+        for bag in self._bags:
+            for _, namespace, topic in bag.inputs:
+                found[uav_name(namespace)].add(topic)
+        for uav, topics in found.items():
+            if topics & PICTURE_TOPICS.keys():
+                self.topics[uav] = topics - DETECTION_TOPICS.keys() - {f"{topic}/compressed" for topic in topics}
+            elif topics & DETECTION_TOPICS.keys():
+                self.topics[uav] = topics
+        if not self.topics:
+            raise InputError(self._nothing_usable())
+        if len(self.topics) > MAX_UAVS:
+            raise InputError(f"The recording has {len(self.topics)} UAVs; the limit is {MAX_UAVS}.")
+        for bag in self._bags:
+            own = sorted(
+                {uav_name(namespace) for _, namespace, topic in bag.inputs if topic not in TF_TOPICS}
+                & self.topics.keys()
+            )
+            for connection, namespace, topic in bag.inputs:
+                if topic in TF_TOPICS and not namespace:
+                    bag.routes[connection.id] = connection, own or list(self.topics), topic
+                elif topic in self.topics.get(uav_name(namespace), ()):
+                    bag.routes[connection.id] = connection, [uav_name(namespace)], topic
+        self._refuse_unnamed_twins()
+
+    def _refuse_unnamed_twins(self) -> None:
+        """Two aircraft that both record without a namespace would be taken for one."""
+        unnamed = [
+            bag for bag in self._bags if any(route[1:] == ([UNNAMED_UAV], "odom") for route in bag.routes.values())
+        ]
+        for a, b in combinations(unnamed, 2):
+            if min(a.reader.end_time, b.reader.end_time) - max(a.reader.start_time, b.reader.start_time) > NS:
+                raise InputError(
+                    f"{a.path} and {b.path} both have /odom at the same time. "
+                    "Give each UAV's topics a namespace of their own."
+                )
+
+    def _nothing_usable(self) -> str:
+        found = sorted(
+            {f"  {c.topic} ({c.msgtype}, {c.msgcount} messages)" for bag in self._bags for c in bag.reader.connections}
+        )
+        needed = [f"  NAMESPACE/{topic} ({kind})" for topic, kind in (PICTURE_TOPICS | DETECTION_TOPICS).items()]
+        return "\n".join([
+            f"No usable topic in {', '.join(str(bag.path) for bag in self._bags)}. Found:", *(found or ["  no topics"]),
+            "Each UAV needs odom, fix, a camera_info and one of:", *needed,
+        ])  # fmt: skip
+
+
+@contextmanager
+def open_recording(paths: Sequence[Path]) -> Iterator[Recording]:
+    """Each path is a rosbag2 folder, a file in one, or a ROS 1 bag."""
+    with ExitStack() as stack:
+        bags = []
+        for path in {file.resolve(): file for given in paths for file in _readable(given)}.values():
+            with _reading(path):
+                reader = stack.enter_context(AnyReader([path], default_typestore=typestore()))
+            splits = ((c, split_topic(c.topic, c.msgtype)) for c in reader.connections if c.msgcount)
+            bags.append(_Bag(path, reader, [(connection, *split) for connection, split in splits if split]))
+        yield Recording(bags)
+
+
+def _readable(path: Path) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"There is no bag at {path}.")
+    if path.name == "metadata.yaml":
+        return [path.parent]
+    if not path.is_dir() or (path / "metadata.yaml").exists():
+        return [path]
+    files = sorted(file for file in path.iterdir() if file.suffix in _STORAGE_SUFFIXES)
+    if not files:
+        inner = next(path.glob("*/metadata.yaml"), None)
+        hint = f" Did you mean {inner.parent}?" if inner else ""
+        raise InputError(f"{path} is not a bag: it has no metadata.yaml, .mcap or .db3 file.{hint}")
+    return files
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # a damaged file fails in rosbags, SQLite, zstd or struct, which share no base
+        raise InputError(f"Cannot read the bag {path}: {error}") from error

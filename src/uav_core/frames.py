@@ -1,0 +1,20 @@
+"""What one UAV saw at one moment."""
+
+from dataclasses import dataclass
+
+from uav_core.arrays import Array
+from uav_core.camera import View
+from uav_core.detections import Detections
+
+
+@dataclass(frozen=True)
+class Frame:
+    stamp_ns: int
+    view: View | None  # None if the frame cannot be put on the ground
+    rgb: Array | None = None
+    ir: Array | None = None  # aligned to `rgb` where there are both
+    detections: Detections | None = None
+    usable: bool = True  # false if the pictures are black or blank
+    boot: int = 0  # names the sortie, whose plane `view` maps to
+    number: int = 1  # its place in the UAV's stream
+    optical_frame: str = ""

@@ -1,0 +1,64 @@
+"""Pairs RGB and infrared pictures by stamp, and goes on with one when the other stops."""
+
+from bisect import insort
+from typing import Any, NamedTuple
+
+from uav_core.pictures import Band
+from uav_core.poses import NS
+
+_PATIENCE_NS = NS // 2  # for the other band's picture
+_STOPPED_NS = 2 * NS
+
+
+class Shot(NamedTuple):
+    stamp_ns: int
+    optical_frame: str
+    band: Band | None  # None for boxes
+    content: Any  # an image message, decoded only if it is used, or a `Frame` with boxes
+
+
+class ShotQueue:
+    def __init__(self, pair_within_s: float) -> None:
+        self._within_ns = pair_within_s * NS
+        self._shots: list[Shot] = []
+        self._newest: dict[Band | None, int] = {}
+        self._taken: dict[Band | None, int] = {}
+
+    @property
+    def newest_ns(self) -> int:
+        return max(self._newest.values())
+
+    def expect(self, band: Band, stamp_ns: int) -> None:
+        """A camera has shown that it is there, so wait for its first picture."""
+        self._newest.setdefault(band, stamp_ns - int(self._within_ns) - 1)
+
+    def add(self, shot: Shot) -> bool:
+        """False for a shot that is a repeat, or older than one already taken."""
+        if shot.stamp_ns <= self._taken.get(shot.band, -1) or any(
+            (s.stamp_ns, s.band) == (shot.stamp_ns, shot.band) for s in self._shots
+        ):
+            return False
+        insort(self._shots, shot, key=lambda each: each.stamp_ns)
+        self._newest[shot.band] = max(shot.stamp_ns, self._newest.get(shot.band, 0))
+        return True
+
+    def stopped_bands(self) -> list[Band]:
+        return [band for band in self._taken if band and self.newest_ns - self._newest[band] > _STOPPED_NS]
+
+    def oldest(self, flush: bool) -> list[Shot]:
+        """The next frame's one or two shots, RGB first. None yet while its other half may still come."""
+        if not self._shots:
+            return []
+        first = self._shots[0]
+        other: Band = "ir" if first.band == "rgb" else "rgb"
+        if first.band is None or other not in self._newest:
+            return [first]
+        partner = next((shot for shot in self._shots if shot.band == other), None)
+        if partner and partner.stamp_ns - first.stamp_ns <= self._within_ns:
+            return [first, partner] if first.band == "rgb" else [partner, first]
+        stopped = first.stamp_ns - self._newest[other] > _STOPPED_NS
+        return [first] if flush or partner or stopped or self.newest_ns - first.stamp_ns > _PATIENCE_NS else []
+
+    def take(self, shots: list[Shot]) -> None:
+        self._shots = [shot for shot in self._shots if all(shot is not taken for taken in shots)]
+        self._taken |= {shot.band: shot.stamp_ns for shot in shots}

@@ -1,0 +1,69 @@
+"""Encoded and raw pictures to 8-bit arrays: (H, W, 3) for RGB, (H, W) for infrared."""
+
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from uav_core.arrays import Array
+from uav_core.errors import InputError
+
+Band = Literal["rgb", "ir"]
+BANDS: tuple[Band, ...] = ("rgb", "ir")
+MAX_PIXELS = 64_000_000
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp")
+_STRETCH_PERCENTILES = (0.1, 99.9)
+_MAX_REACH = 3.0  # times the bulk's spread; anything further out, such as a fire, saturates
+_MIN_BRIGHT_LEVEL = 40
+_MIN_CONTRAST_LEVELS = 6
+
+
+def check_size(width: int, height: int) -> None:
+    if not 0 < width * height <= MAX_PIXELS:
+        raise InputError(
+            f"a picture of {width} x {height} pixels is empty or past the limit of {MAX_PIXELS // 10**6} million"
+        )
+
+
+def to_band(picture: Array, band: Band) -> Array:
+    """From grey, BGR or BGRA of any depth."""
+    if picture.dtype != np.uint8:
+        picture = _stretch(picture)
+    if picture.ndim == 2:
+        return picture if band == "ir" else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
+    return cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY if band == "ir" else cv2.COLOR_BGR2RGB)
+
+
+def decode(data: Array, band: Band) -> Array:
+    """From the bytes of a JPEG, PNG or TIFF file."""
+    picture = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH) if len(data) else None
+    if picture is None:
+        raise InputError("the picture cannot be decoded")
+    check_size(picture.shape[1], picture.shape[0])
+    return to_band(picture, band)
+
+
+def read_picture(path: Path, band: Band) -> Array:
+    try:
+        return decode(np.fromfile(path, np.uint8), band)
+    except (OSError, InputError) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
+
+
+def shows_ground(picture: Array) -> bool:
+    """False for a frame that is black, blown out or blank: finding no vehicle in it proves nothing."""
+    small = cv2.blur(cv2.resize(picture, (96, 72), interpolation=cv2.INTER_NEAREST), (3, 3))
+    levels = np.sort(small if small.ndim == 2 else small[..., 1], axis=None, kind="stable")
+    dark, bright = int(levels[len(levels) // 200]), int(levels[-len(levels) // 200])
+    return bright >= _MIN_BRIGHT_LEVEL and bright - dark >= _MIN_CONTRAST_LEVELS
+
+
+def _stretch(picture: Array) -> Array:
+    """Radiometric cameras use a narrow band of their 16 bits."""
+    sample = np.nan_to_num(picture[::4, ::4])
+    low, bulk_low, bulk_high, high = np.percentile(sample, [_STRETCH_PERCENTILES[0], 5, 95, _STRETCH_PERCENTILES[1]])
+    reach = _MAX_REACH * (bulk_high - bulk_low) or np.inf
+    low, high = max(low, bulk_low - reach), min(high, bulk_high + reach)
+    gain = 255 / (high - low) if high > low else 0.0
+    return np.clip(np.nan_to_num((picture.astype(np.float32) - low) * gain), 0, 255).astype(np.uint8)

@@ -1,0 +1,59 @@
+"""What a UAV tells the ground. Positions are metres east and north on the plane of the UAV's sortie."""
+
+from dataclasses import dataclass
+
+from uav_core.arrays import Array
+from uav_core.geodesy import Origin
+
+XY = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class TrackSummary:
+    id: int
+    version: int  # a higher one replaces a lower one
+    withdrawn: bool  # it turned out to be false, or part of another track
+    first_ns: int
+    last_ns: int
+    first_xy: XY
+    xy: XY  # where it stands or, if it moves, where it last was
+    sigma_m: float  # per axis, without the UAV's own bias
+    velocity: XY
+    moving: bool
+    hits: int  # frames that gave it a box
+    views: int  # frames that should have
+    score: float  # the mean of its boxes' scores
+    votes: dict[str, float]  # each class's share
+    # The mean viewing geometry, which says how each bias of the UAV moves this track.
+    from_nadir: XY
+    height_m: float
+    camera_right: XY  # the picture's x axis on the ground
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    track: int
+    version: int
+    jpeg: bytes
+    embedding: Array
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """Ground that one frame showed well enough to find a vehicle on."""
+
+    stamp_ns: int
+    corners: Array  # (K, 2)
+
+
+@dataclass(frozen=True)
+class Bulletin:
+    """What changed since the last one. Repeats and reordering are harmless."""
+
+    uav: str
+    boot: int  # names the sortie
+    stamp_ns: int
+    origin: Origin | None  # None until the UAV has had a fix
+    tracks: list[TrackSummary]
+    thumbnails: list[Thumbnail]
+    footprints: list[Footprint]

@@ -1,0 +1,53 @@
+"""The result: one map on which each vehicle stands once."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from uav_core.arrays import Array
+from uav_core.geodesy import Origin
+
+Status = Literal["confirmed", "uav_only", "sar_rejected", "sar_unseen"]
+TrackKey = tuple[str, int, int]  # UAV, boot and track
+
+
+@dataclass(frozen=True)
+class Target:
+    """A vehicle, or a SAR cue that matched none."""
+
+    id: str
+    status: Status
+    latitude: float
+    longitude: float
+    sigma_m: float
+    sar_id: str | None = None
+    label: str | None = None
+    confidence: float | None = None
+    seen_by: tuple[str, ...] = ()
+    last_seen_ns: int | None = None
+    looked_ns: int | None = None  # when the ground of a rejected cue was last seen empty
+    moving: bool = False
+    number: int | None = None  # a vehicle's id in the MOTChallenge files
+    tracks: tuple[TrackKey, ...] = ()
+    thumbnail: bytes | None = field(default=None, repr=False)
+
+    @property
+    def is_vehicle(self) -> bool:
+        return self.status in ("confirmed", "uav_only")
+
+
+@dataclass(frozen=True)
+class SarOffset:
+    """Where the pass has things, less where the fleet has them."""
+
+    east_m: float
+    north_m: float
+    sigma_m: float
+    matches: int  # the cues that it rests on; with none it is only the prior
+
+
+@dataclass(frozen=True)
+class TargetMap:
+    targets: list[Target]
+    origin: Origin | None = None  # None before any UAV has reported with a fix
+    footprints: dict[str, list[Array]] = field(default_factory=dict)  # by UAV, in metres from the origin
+    sar_offset: SarOffset | None = None
