@@ -1,0 +1,1 @@
+"""Missions with known truth: scenes, flights, a renderer and SAR lists."""

@@ -1,0 +1,77 @@
+"""Survey lines: where each UAV really is, and where it believes it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.transform import Rotation
+
+from uav_core.arrays import Array
+from uav_core.camera import Camera, View, mount_rotation
+from uav_sim.kinds import MissionKind
+
+CAMERA = Camera.pinhole(640, 512, focal_px=620.0)
+HEIGHT_M = 80.0
+SPEED_M_S = 8.0
+POSITION_BIAS_M = np.array([2.0, 2.0, 1.0])
+ATTITUDE_BIAS_RAD = np.radians([0.4, 0.4, 1.5])  # roll, pitch, heading
+_WANDER_M = np.array([0.5, 0.5, 0.25])
+_SWAY_RAD = np.radians([1.0, 1.0, 1.5])
+_ATTITUDE_NOISE_RAD = np.radians(0.1)
+_RUN_IN_M = 35.0
+
+
+class _Waves:
+    """Three smooth random signals with given standard deviations."""
+
+    def __init__(self, sigma: Array, periods_s: tuple[float, float], rng: Generator) -> None:
+        self._sigma = sigma
+        self._rate = 2 * np.pi / rng.uniform(*periods_s, (3, 2))
+        self._phase = rng.uniform(0, 2 * np.pi, (3, 2))
+
+    def __call__(self, times_s: Array) -> Array:
+        return self._sigma * np.sin(self._rate * times_s[:, None, None] + self._phase).sum(axis=2)
+
+
+@dataclass(frozen=True)
+class Poses:
+    position: Array  # (T, 3)
+    attitude: Rotation  # T rotations, world from base_link
+
+
+class Flight:
+    """One straight line along the strip. Odd UAVs fly east and even ones west."""
+
+    def __init__(self, kind: MissionKind, index: int, rng: Generator, bias_scale: float = 1.0) -> None:
+        self.name = f"uav{index + 1}"
+        self.mount = mount_rotation(0, 90 - kind.tilt_deg, 0)
+        self.duration_s = (kind.length_m + 2 * _RUN_IN_M) / SPEED_M_S
+        direction = 1 - 2 * (index % 2)
+        height = HEIGHT_M + rng.uniform(-6, 6)
+        before_middle = kind.length_m / 2 + _RUN_IN_M + height * np.tan(np.radians(kind.tilt_deg))
+        north = (index - (kind.uavs - 1) / 2) * kind.lane_spacing_m
+        self._start = np.array([kind.length_m / 2 - direction * before_middle, north, height])
+        self._velocity = np.array([direction * SPEED_M_S, 0, 0])
+        self._course = np.array([0, 0, np.pi * (index % 2)])
+        self.home = np.append(self._start[:2] + rng.uniform(-40, 40, 2), 0)  # the origin of its odometry
+        self._position_bias = rng.normal(0, POSITION_BIAS_M) * bias_scale
+        self._attitude_bias = rng.normal(0, ATTITUDE_BIAS_RAD) * bias_scale
+        self._wander = _Waves(_WANDER_M, (20, 70), rng)
+        self._sway = _Waves(_SWAY_RAD, (2, 7), rng)
+        self._rng = rng
+
+    def true_poses(self, times_s: Array) -> Poses:
+        attitude = Rotation.from_euler("xyz", self._course + self._sway(times_s))
+        return Poses(self._start + self._velocity * times_s[:, None], attitude)
+
+    def reported_poses(self, times_s: Array) -> Poses:
+        true = self.true_poses(times_s)
+        error = self._attitude_bias + self._rng.normal(0, _ATTITUDE_NOISE_RAD, (len(times_s), 3))
+        attitude = Rotation.from_euler("xyz", self._course + self._sway(times_s) + error)
+        return Poses(true.position + self._position_bias + self._wander(times_s), attitude)
+
+    def true_views(self, times_s: Array) -> list[View]:
+        poses = self.true_poses(times_s)
+        return [
+            View(CAMERA, *pose) for pose in zip(poses.position, (poses.attitude * self.mount).as_matrix(), strict=True)
+        ]

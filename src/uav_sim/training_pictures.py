@@ -1,0 +1,52 @@
+"""Labelled RGB and thermal pairs for training, in the YOLO layout."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from uav_core.camera import View, mount_rotation
+from uav_core.files import staged
+from uav_sim.flight import CAMERA
+from uav_sim.kinds import VEHICLE_KINDS, MissionKind
+from uav_sim.renderer import Renderer, true_boxes
+from uav_sim.scene import make_scene
+
+_PLACES = (
+    MissionKind(length_m=90, scattered=16, kerbside=14, in_bays=22, driving=4),
+    MissionKind(length_m=90, scattered=14),
+)
+_PAIRS_PER_SCENE = 2
+_NIGHT_SHARE = 0.15
+_TRAINING_STREAM = 1  # keeps these scenes apart from those of missions with the same seed
+
+
+def write_training_pictures(out: Path, count: int, seed: int, progress: Callable[[int, int], None]) -> None:
+    """Write `rgb/NAME.jpg`, `ir/NAME.jpg`, `labels/NAME.txt` and `classes.txt`."""
+    rng = np.random.default_rng([seed, _TRAINING_STREAM])
+    classes, size = list(VEHICLE_KINDS), np.array([CAMERA.width, CAMERA.height] * 2)
+    with staged(out) as folder:
+        for name in ("rgb", "ir", "labels"):
+            (folder / name).mkdir()
+        (folder / "classes.txt").write_text("\n".join(classes) + "\n", encoding="utf-8")
+        for index in range(count):
+            if index % _PAIRS_PER_SCENE == 0:
+                scene = make_scene(_PLACES[rng.integers(len(_PLACES))], rng)
+                renderer = Renderer(scene, rng, night=rng.random() < _NIGHT_SHARE, margin_m=20)
+            attitude = mount_rotation(0, rng.uniform(60, 90), rng.uniform(0, 360)).as_matrix()
+            aim = np.array([rng.uniform(25, scene.length_m - 25), rng.uniform(-12, 12), 0])
+            view = View(CAMERA, aim - attitude[:, 2] * rng.uniform(65, 85), attitude)
+            rgb, ir = renderer.render(view, 0.0)
+            boxes = np.clip(true_boxes(scene.vehicles, view, 0.0) / size, 0, 1)
+            yolo = np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]])
+            rows = [
+                f"{classes.index(kind)} {x:.5f} {y:.5f} {width:.5f} {height:.5f}\n"
+                for kind, (x, y, width, height) in zip(scene.vehicles.kind, yolo, strict=True)
+                if width and height
+            ]
+            name = f"{seed}-{index:05d}"
+            cv2.imwrite(str(folder / "rgb" / f"{name}.jpg"), rgb[..., ::-1])
+            cv2.imwrite(str(folder / "ir" / f"{name}.jpg"), ir)
+            (folder / "labels" / f"{name}.txt").write_text("".join(rows), encoding="utf-8")
+            progress(index + 1, count)
