@@ -1,0 +1,1 @@
+"""Pictures to detections: ESM-YOLO, its training and its inference."""

@@ -1,0 +1,1 @@
+"""Training ESM-YOLO. Needs the `torch` extra."""

@@ -1,0 +1,81 @@
+"""Other cameras, light and weather for a crop. One real band stands in for the other, since real pairs are rare."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.transform import Rotation
+
+from esm_detector.architecture import MISSING_BAND_LEVEL
+from uav_core.arrays import Array
+from uav_core.pictures import Band, shows_ground
+
+_LEVELS = np.linspace(0, 1, 256)
+_GREY_AXIS = np.full(3, 3**-0.5)
+_NOISE = np.random.default_rng(0).standard_normal((512, 512, 3), np.float32)
+
+
+def vary(bands: dict[Band, Array], rng: Generator) -> Array:
+    """The network's input (H, W, 4): RGB and IR, either of which may be missing or useless."""
+    rgb, ir = _choose_bands(bands.get("rgb"), bands.get("ir"), rng)
+    crop = np.full((*next(iter(bands.values())).shape[:2], 4), MISSING_BAND_LEVEL, np.uint8)
+    if rgb is not None:
+        crop[..., :3] = _degrade(_relight(_recolour(rgb, rng), rng), rng)
+    if ir is not None:
+        crop[..., 3] = _degrade(_relight(~ir if rng.random() < 0.12 else ir, rng), rng)
+        if rgb is not None:  # two cameras are never aligned exactly
+            crop[..., 3] = np.roll(crop[..., 3], rng.normal(0, 1, 2).round().astype(int), (0, 1))
+    return crop
+
+
+def _choose_bands(rgb: Array | None, ir: Array | None, rng: Generator) -> tuple[Array | None, Array | None]:
+    draw = rng.random()
+    if rgb is None:
+        assert ir is not None
+        grey = cv2.cvtColor(ir, cv2.COLOR_GRAY2RGB)
+        return (
+            (None, ir) if draw < 0.7 else (grey // 255 + np.uint8(rng.integers(20)), ir) if draw < 0.8 else (grey, None)
+        )
+    if ir is not None and not shows_ground(rgb):
+        return (rgb if draw < 0.7 else None), ir
+    if ir is None or rng.random() < 0.2:  # something like near infrared
+        ir = cv2.transform(rgb, rng.dirichlet([2, 1, 0.5])[None])
+        return (rgb, None) if draw < 0.68 else (rgb, ir) if draw < 0.88 else (None, ir)
+    if draw > 0.96:  # thermal crossover: everything is at one temperature
+        return rgb, np.full_like(ir, rng.integers(256))
+    return (rgb, None) if draw < 0.45 else (rgb, ir) if draw < 0.8 else (None, ir)
+
+
+def _recolour(rgb: Array, rng: Generator) -> Array:
+    hue = Rotation.from_rotvec(_GREY_AXIS * (rng.uniform(-np.pi, np.pi) if rng.random() < 0.3 else rng.normal(0, 0.15)))
+    saturation = 0 if rng.random() < 0.05 else np.exp(rng.normal(0.1, 0.4))
+    colours = np.diag(rng.normal(1, 0.05, 3)) @ (saturation * hue.as_matrix() + (1 - saturation) / 3)
+    return cv2.transform(rgb, colours)
+
+
+def _relight(picture: Array, rng: Generator) -> Array:
+    curve = _LEVELS ** np.exp(rng.normal(0, 0.3))
+    pivot = curve[int(cv2.mean(picture)[0])]
+    curve = (curve - pivot) * np.exp(rng.normal(0, 0.3)) + pivot * np.exp(rng.normal(0, 0.18))
+    picture = cv2.LUT(picture, (np.clip(curve, 0, 1) * 255).astype(np.uint8))
+    if rng.random() < 0.2:  # the shadow of a building
+        mask = np.zeros(picture.shape[:2], np.uint8)
+        cv2.fillPoly(mask, [(rng.uniform(-0.5, 1.5, (4, 2)) * len(mask)).astype(np.int32)], 1)
+        cv2.copyTo(cv2.convertScaleAbs(picture, alpha=rng.uniform(0.35, 0.75)), mask, picture)
+    return picture
+
+
+def _degrade(picture: Array, rng: Generator) -> Array:
+    draw = rng.random()
+    if draw < 0.25:
+        picture = cv2.GaussianBlur(picture, (5, 5), rng.uniform(0.4, 1.2))
+    elif draw < 0.45:
+        amount = rng.uniform(0.3, 1.5)
+        picture = cv2.addWeighted(picture, 1 + amount, cv2.blur(picture, (3, 3)), -amount, 0)
+    if rng.random() < 0.25 and len(picture) < len(_NOISE):
+        top, left = rng.integers(len(_NOISE) - len(picture), size=2)
+        grain = _NOISE[top : top + len(picture), left : left + len(picture)] * rng.uniform(1, 6)
+        picture = cv2.add(picture, grain if picture.ndim == 3 else grain[..., 0], dtype=cv2.CV_8U)
+    if rng.random() < 0.25:
+        _, jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 90))])
+        picture = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_UNCHANGED))
+    return picture

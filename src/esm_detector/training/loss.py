@@ -1,0 +1,75 @@
+"""What each output cell should say, and the loss: objectness, location and class, as in the paper's equation 10."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from esm_detector.architecture import CLASSES, LOG_SIZE, OBJECTNESS, OFFSET, OUTPUT_STRIDE, UNIT_BOX_PX
+from esm_detector.training.crops import Crop
+from esm_detector.training.datasets import ANY_CLASS, IGNORED
+from uav_core.arrays import Array, Table
+
+_CORE_SHARE = 0.19  # of a box's sides: cells this near its centre should find it
+_MIN_CORE_PX = 0.72 * OUTPUT_STRIDE  # so that every box has a cell
+_RING = 1.55  # cores; cells out to here may or may not find the box, but must place it
+_FOCUS = 1.5
+_POSITIVE_GAIN, _OFFSET_GAIN, _SIZE_GAIN, _CLASS_GAIN = 2.5, 0.7, 1.5, 0.25
+
+
+@dataclass
+class Targets(Table):
+    """One row per cell."""
+
+    positive: Array
+    negative: Array
+    box: Array  # (C, 4) offset and logarithm of size
+    box_weight: Array  # sums to one over each box
+    sized: Array
+    label: Array
+
+
+def make_targets(crop: Crop) -> Targets:
+    steps = (np.arange(len(crop.pixels) // OUTPUT_STRIDE) + 0.5) * OUTPUT_STRIDE
+    cells = np.column_stack([np.tile(steps, len(steps)), np.repeat(steps, len(steps))])
+    corners = np.vstack([crop.corners, [-1e3, -1e3, -999, -999]])  # so that every cell has a nearest box
+    classes = np.append(crop.classes, IGNORED)
+    centres, sizes = (corners[:, :2] + corners[:, 2:]) / 2, corners[:, 2:] - corners[:, :2]
+    cores = np.maximum(sizes * np.where(classes == IGNORED, 0.5 / _RING, _CORE_SHARE)[:, None], _MIN_CORE_PX)
+    distances = np.hypot((cells[:, :1] - centres[:, 0]) / cores[:, 0], (cells[:, 1:] - centres[:, 1]) / cores[:, 1])
+    owner, distance = distances.argmin(axis=1), distances.min(axis=1)
+    known = classes[owner] != IGNORED
+    weight = np.where(known & (distance < _RING), np.exp(-(distance**2) / 2), 0)
+    return Targets(
+        positive=known & (distance < 1),
+        negative=distance >= _RING,
+        box=np.hstack([(centres[owner] - cells) / OUTPUT_STRIDE, np.log(sizes[owner] / UNIT_BOX_PX)]).astype(
+            np.float32
+        ),
+        box_weight=(weight / np.maximum(np.bincount(owner, weight)[owner], 1e-6)).astype(np.float32),
+        sized=np.full(len(cells), not crop.turned),
+        label=np.maximum(classes[owner], ANY_CLASS),
+    )
+
+
+def detection_loss(output: Tensor, targets: Targets) -> Tensor:
+    """The loss per vehicle, from the network's output (B, 5 + classes, H, W)."""
+    cells = output.float().permute(0, 2, 3, 1).flatten(0, 2)
+    wanted = {name: torch.from_numpy(column).to(output.device) for name, column in vars(targets).items()}
+    logit, truth = cells[:, OBJECTNESS], wanted["positive"].float()
+    focal = (
+        functional.binary_cross_entropy_with_logits(logit, truth, reduction="none")
+        * ((logit.sigmoid() - truth).abs() + 1e-6) ** _FOCUS
+    )
+    objectness = (focal * (_POSITIVE_GAIN * wanted["box_weight"] * truth + wanted["negative"])).sum()
+
+    near = wanted["box_weight"] > 0
+    cells, box, weight = cells[near], wanted["box"][near], wanted["box_weight"][near]
+    cells_per_box = (box[:, 2:].mean(dim=1).exp() * UNIT_BOX_PX / OUTPUT_STRIDE).clamp(min=2)
+    offset = (cells[:, OFFSET] - box[:, :2]).abs().sum(dim=1) * 4 / cells_per_box
+    size = (cells[:, LOG_SIZE] - box[:, 2:]).abs().sum(dim=1) * wanted["sized"][near]
+    label = functional.cross_entropy(cells[:, CLASSES], wanted["label"][near], ignore_index=ANY_CLASS, reduction="none")
+    placed = (weight * (_OFFSET_GAIN * offset + _SIZE_GAIN * size + _CLASS_GAIN * label)).sum()
+    return (objectness + placed) / weight.sum().clamp(min=len(output))

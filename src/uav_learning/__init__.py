@@ -1,0 +1,1 @@
+"""What all the networks share: blocks, the training loop, weights files and runtimes."""

@@ -1,0 +1,24 @@
+"""What a weights file says about itself. The same JSON stands in the safetensors file and in the ONNX file."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from uav_core.errors import InputError
+
+FORMAT_VERSION = 1
+_KEY = "uav_perception"
+
+
+def to_metadata(card: Mapping[str, Any]) -> dict[str, str]:
+    return {_KEY: json.dumps({"format_version": FORMAT_VERSION, **card})}
+
+
+def from_metadata(metadata: Mapping[str, str] | None, path: Path) -> dict[str, Any]:
+    if not metadata or _KEY not in metadata:
+        raise InputError(f"{path} was not written by uav-perception: it does not say its classes and architecture.")
+    card: dict[str, Any] = json.loads(metadata[_KEY])
+    if card.pop("format_version") > FORMAT_VERSION:
+        raise InputError(f"{path} was written by a newer uav-perception. Upgrade to read it.")
+    return card

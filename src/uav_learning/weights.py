@@ -1,0 +1,59 @@
+"""Networks to and from safetensors and ONNX files."""
+
+import copy
+import logging
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import onnx
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from uav_core.errors import InputError
+from uav_core.files import staged
+from uav_learning.blocks import fold_batch_norms
+from uav_learning.card import from_metadata, to_metadata
+
+
+def save_weights(network: nn.Module, card: Mapping[str, Any], path: Path) -> None:
+    state = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    with staged(path.parent) as folder:
+        (folder / path.name).write_bytes(save(state, to_metadata(card)))
+
+
+def load_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The state dictionary and the card."""
+    try:
+        with safe_open(path, "pt") as file:
+            return {name: file.get_tensor(name) for name in file.keys()}, from_metadata(file.metadata(), path)  # noqa: SIM118
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"Cannot read {path} as a safetensors file: {error}") from error
+
+
+def export_onnx(
+    network: nn.Module, examples: Mapping[str, Tensor], multiple: int, card: Mapping[str, Any], path: Path
+) -> None:
+    """Write a network whose inputs are (1, C, H, W), for any H and W that are multiples of `multiple`."""
+    folded = copy.deepcopy(network).cpu()
+    fold_batch_norms(folded)
+    size = {2: multiple * torch.export.Dim("rows"), 3: multiple * torch.export.Dim("columns")}
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about the exporter's own internals
+        program = torch.onnx.export(
+            folded, tuple(examples.values()), input_names=list(examples), dynamic_shapes=[size] * len(examples),
+            opset_version=18, dynamo=True, verbose=False,
+        )  # fmt: skip
+    assert program is not None
+    model = program.model_proto
+    model.ir_version = 9  # the newest that ONNX Runtime 1.17 reads
+    graph = model.graph
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+        part.ClearField("metadata_props")  # stack traces, with the paths of the machine that exported
+    onnx.helper.set_model_props(model, to_metadata(card))
+    with staged(path.parent) as folder:
+        onnx.save(model, folder / path.name)
