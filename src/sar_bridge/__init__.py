@@ -1,0 +1,1 @@
+"""SAR products to cues."""

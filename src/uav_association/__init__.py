@@ -1,0 +1,1 @@
+"""Detections to tracks (Algorithm 1) and tracks to targets (Algorithm 2)."""

@@ -1,0 +1,66 @@
+"""One-to-one matching among candidate pairs."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+from scipy.spatial import KDTree
+
+from uav_core.arrays import Array
+
+_DENSE_LIMIT = 40_000  # cells; below it a full matrix is quicker than a tree or a sparse solver
+
+
+def as_points(z: Array) -> Array:
+    """Complex (N,) to (N, 2). Throughout this package a point on a plane is a complex number: east + i north."""
+    return np.ascontiguousarray(z, complex).view(float).reshape(-1, 2)
+
+
+def as_complex(points: Array) -> Array:
+    """(N, 2) to complex (N,)."""
+    return np.ascontiguousarray(points, float).reshape(-1, 2).view(complex)[:, 0]
+
+
+def norm2(z: Array) -> Array:
+    return z.real**2 + z.imag**2
+
+
+def pairs_within(a: Array, b: Array, radius: float | Array) -> tuple[Array, Array]:
+    """Indices into `a` and `b` of all pairs within `radius`: one number, or one for each of `a`."""
+    radii = np.broadcast_to(radius, a.shape)
+    if len(a) * len(b) <= _DENSE_LIMIT:
+        rows, columns = np.nonzero(np.abs(a[:, None] - b) <= radii[:, None])
+        return rows, columns
+    pairs = KDTree(as_points(a)).sparse_distance_matrix(KDTree(as_points(b)), radii.max(), output_type="ndarray")
+    pairs = pairs[pairs["v"] <= radii[pairs["i"]]]
+    return pairs["i"], pairs["j"]
+
+
+def assign(rows: Array, columns: Array, gains: Array) -> Array:
+    """Indices of the pairs that give the highest total gain with no row or column twice. Pairs must be distinct."""
+    useful = np.flatnonzero(gains > 0)
+    rows, columns = rows[useful], columns[useful]
+    alone = (np.bincount(rows)[rows] == 1) & (np.bincount(columns)[columns] == 1)
+    if alone.all():
+        return useful
+    contested = useful[~alone]
+    rows, columns = (np.unique(indices[~alone], return_inverse=True)[1] for indices in (rows, columns))
+    partner = _best_columns(rows, columns, gains[contested])
+    return np.sort(np.concatenate([useful[alone], contested[partner[rows] == columns]]))
+
+
+def _best_columns(rows: Array, columns: Array, gains: Array) -> Array:
+    height, width = rows.max() + 1, columns.max() + 1
+    if height * width <= _DENSE_LIMIT:
+        matrix = np.zeros((height, width))
+        matrix[rows, columns] = gains
+        chosen = linear_sum_assignment(matrix, maximize=True)
+    else:  # each row also gets a column of its own that stands for no match
+        own = np.arange(height)
+        places = np.concatenate([rows, own]).astype(np.int32), np.concatenate([columns, width + own]).astype(np.int32)
+        chosen = min_weight_full_bipartite_matching(
+            csr_array((np.concatenate([gains + 1, np.ones(height)]), places)), maximize=True
+        )
+    partner = np.full(height, -1)
+    partner[chosen[0]] = chosen[1]
+    return partner

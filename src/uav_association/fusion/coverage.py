@@ -1,0 +1,55 @@
+"""Which ground was seen, by whom and when."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from uav_association.assignment import as_points
+from uav_association.fusion.sightings import to_fleet_frame
+from uav_association.fusion.store import SortieStore
+from uav_core.arrays import Array, Table
+from uav_core.geodesy import Origin
+
+
+@dataclass
+class Looks(Table):
+    """One row for each footprint that holds each point."""
+
+    point: Array
+    sortie: Array
+    stamp_ns: Array
+
+
+class Coverage:
+    def __init__(self, stores: list[SortieStore], origin: Origin) -> None:
+        self.outlines: list[list[Array]] = []  # complex corners, by sortie
+        stamps: list[int] = []
+        for store in stores:
+            assert store.origin is not None
+            corners = [footprint.corners for _, footprint in sorted(store.footprints.items())]
+            z = to_fleet_frame(np.concatenate([np.zeros((0, 2)), *corners]), store.origin, origin)
+            self.outlines.append(np.split(z, np.cumsum([len(each) for each in corners], dtype=int))[:-1])
+            stamps += sorted(store.footprints)
+        self._stamps_ns = np.array(stamps, np.int64)
+        self._sorties = np.repeat(np.arange(len(stores)), [len(outlines) for outlines in self.outlines])
+        self._tree = self._index(np.zeros(len(stores)))
+
+    def shift(self, by_sortie: Array) -> None:
+        """From now on, take each sortie's footprints as moved by this much."""
+        self._tree = self._index(by_sortie)
+
+    def looks(self, z: Array) -> Looks:
+        point, footprint = self._tree.query(shapely.points(as_points(z)), predicate="intersects")
+        return Looks(point, self._sorties[footprint], self._stamps_ns[footprint])
+
+    def _index(self, shifts: Array) -> shapely.STRtree:
+        outlines = [
+            outline + shift for outlines, shift in zip(self.outlines, shifts, strict=True) for outline in outlines
+        ]
+        if not outlines:
+            return shapely.STRtree([])
+        owners = np.repeat(np.arange(len(outlines)), [len(outline) for outline in outlines])
+        return shapely.STRtree(
+            shapely.polygons(shapely.linearrings(as_points(np.concatenate(outlines)), indices=owners))
+        )

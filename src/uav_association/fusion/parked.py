@@ -1,0 +1,101 @@
+"""Parked vehicles across UAVs: each leg in turn is registered on the map that the earlier ones made."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from uav_association.assignment import pairs_within
+from uav_association.fusion.biases import Biases
+from uav_association.fusion.coverage import Coverage
+from uav_association.fusion.groups import SURE, as_pattern, learn
+from uav_association.fusion.registration import register
+from uav_association.fusion.sightings import Sightings
+from uav_core.arrays import Array
+
+_CLEAR_VIEWS = 3
+_SAME_VEHICLE_M = 1.4
+_UNPLACED = -1
+
+
+def group_parked(sightings: Sightings, coverage: Coverage, biases: Biases) -> tuple[Array, Array]:
+    """The rows of the parked sightings, and the vehicle that each belongs to."""
+    rows = np.flatnonzero(~sightings.moving)
+    if not len(rows):
+        return rows, rows
+    grouping = _Grouping(sightings, rows, coverage, biases)
+    doubtful = []
+    while (leg := grouping.next_leg()) is not None:
+        if not grouping.add(leg, only_if_sure=True):
+            doubtful.append(leg)  # other legs may settle it
+    for leg in doubtful:
+        grouping.add(leg, only_if_sure=False)
+    return rows, _merge_touching(sightings, rows, grouping.group[rows], biases)
+
+
+class _Grouping:
+    def __init__(self, sightings: Sightings, rows: Array, coverage: Coverage, biases: Biases) -> None:
+        self.group = np.full(len(sightings), _UNPLACED)
+        self._sightings, self._biases = sightings, biases
+        self._waiting = {int(leg): rows[sightings.leg[rows] == leg] for leg in np.unique(sightings.leg[rows])}
+        self._legs = dict(self._waiting)
+        self._reach_m = 4 * np.sqrt(2 * biases.variance(biases.of_sightings[rows]).max()) + 5
+        looks = coverage.looks(sightings.z)
+        self._shown: dict[int, Array] = {}  # the sightings that each leg had in clear view
+        for leg, own in self._legs.items():
+            during = (looks.stamp_ns >= sightings.first_ns[own].min()) & (
+                looks.stamp_ns <= sightings.last_ns[own].max()
+            )
+            points, counts = np.unique(
+                looks.point[during & (looks.sortie == sightings.sortie[own[0]])], return_counts=True
+            )
+            self._shown[leg] = points[counts >= _CLEAR_VIEWS]
+        self._mapped = np.zeros(len(sightings), bool)  # in clear view of a leg that is on the map
+
+    def next_leg(self) -> int | None:
+        """The one that shares most ground with the map."""
+        if not self._waiting:
+            return None
+        leg = max(self._waiting, key=lambda leg: (self._mapped[self._legs[leg]].sum(), len(self._legs[leg])))
+        del self._waiting[leg]
+        return leg
+
+    def add(self, leg: int, only_if_sure: bool) -> bool:
+        sightings, own = self._sightings, self._legs[leg]
+        placed = np.flatnonzero(self.group != _UNPLACED)
+        near = placed[pairs_within(sightings.z[own], sightings.z[placed], self._reach_m)[1]]
+        members = placed[np.isin(self.group[placed], self.group[near])]
+        names, member_group = np.unique(self.group[members], return_inverse=True)
+        groups = own.copy()  # a new group is named after its first sighting
+        if len(members):
+            new = as_pattern(sightings, own, np.arange(len(own)), self._biases)
+            old = as_pattern(sightings, members, member_group, self._biases)
+            shown = np.bincount(member_group, np.isin(members, self._shown[leg]) & sightings.firm[members]) > 0
+            new, old = replace(new, expected=self._mapped[own] & sightings.firm[own]), replace(old, expected=shown)
+            i, m = self._seen_together(own, members)
+            matches = register(new, old, self._biases, forbidden=i * len(names) + member_group[m])
+            if only_if_sure and len(matches.a) and np.median(matches.probability) < SURE:
+                return False
+            learn(new, old, matches, self._biases)
+            groups[matches.a] = names[matches.b]
+        self.group[own] = groups
+        self._mapped[self._shown[leg]] = True
+        return True
+
+    def _seen_together(self, own: Array, members: Array) -> tuple[Array, Array]:
+        """Two tracks that one UAV held at the same time are two vehicles."""
+        s = self._sightings
+        same = np.flatnonzero(s.sortie[members] == s.sortie[own[0]])
+        i, m = pairs_within(s.z[own], s.z[members[same]], self._reach_m)
+        a, b = own[i], members[same[m]]
+        together = (s.first_ns[a] <= s.last_ns[b]) & (s.first_ns[b] <= s.last_ns[a])
+        return i[together], same[m[together]]
+
+
+def _merge_touching(sightings: Sightings, rows: Array, groups: Array, biases: Biases) -> Array:
+    """A track that broke and began again leaves two groups on one spot."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    z = as_pattern(sightings, rows, groups, biases).z
+    a, b = pairs_within(z, z, _SAME_VEHICLE_M)
+    return connected_components(coo_array((np.ones(len(a)), (a, b))), directed=False)[1][groups]

@@ -1,0 +1,107 @@
+"""All tracks as one table in the fleet's frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from uav_association.appearance import EMBEDDING_SIZE
+from uav_association.assignment import as_complex, pairs_within
+from uav_association.fusion.store import SortieStore
+from uav_core.arrays import Array, Table, objects
+from uav_core.geodesy import Origin
+from uav_core.poses import NS
+from uav_core.radio import TrackSummary
+
+_MIN_HITS_DRIVING = 6  # three random boxes often lie on some line
+_LUCKY_HITS = 1.2  # taken off, so that a short track needs a higher share; 3 of 5 still passes
+_FAINT_HITS, _FAINT_SHARE = 5, 0.15
+_LEG_NS = 60 * NS
+_REVISIT_M, _REVISIT_NS = 10.0, 3 * NS
+_DRIFT_WITHIN_LEG_M = 0.3
+
+
+@dataclass
+class Sightings(Table):
+    summary: Array  # TrackSummary objects
+    thumbnail: Array  # Thumbnail objects or None
+    sortie: Array
+    leg: Array  # a stretch of one sortie in which no ground is seen twice, so its tracks are all different vehicles
+    z: Array
+    var: Array
+    first_z: Array
+    first_ns: Array
+    last_ns: Array
+    moving: Array
+    hits: Array
+    firm: Array  # it had a box in enough of its frames to be shown on its own
+    votes: Array  # (N, classes)
+    embedding: Array  # (N, EMBEDDING_SIZE)
+
+
+def to_fleet_frame(points: Array, own: Origin, fleet: Origin) -> Array:
+    """(N, 2) on a sortie's plane to complex (N,) on the fleet's."""
+    return as_complex(fleet.to_local(*own.to_geodetic(np.reshape(points, (-1, 2)))))
+
+
+def gather(stores: list[SortieStore], origin: Origin, min_hit_share: float) -> tuple[Sightings, list[str]]:
+    """The tracks worth considering, and the class names that `votes` counts."""
+    kept = [
+        sorted(
+            (t for t in store.tracks.values() if _worth_considering(t, min_hit_share)), key=lambda t: (t.first_ns, t.id)
+        )
+        for store in stores
+    ]
+    classes = sorted({name for tracks in kept for track in tracks for name in track.votes})
+    tables, legs = [], 0
+    for sortie, (store, tracks) in enumerate(zip(stores, kept, strict=True)):
+        assert store.origin is not None
+        thumbnails = [store.thumbnails.get(track.id) for track in tracks]
+        table = Sightings(
+            summary=objects(tracks),
+            thumbnail=objects(thumbnails),
+            sortie=np.full(len(tracks), sortie),
+            leg=np.zeros(len(tracks), int),
+            z=to_fleet_frame(np.array([t.xy for t in tracks]), store.origin, origin),
+            var=np.array([t.sigma_m**2 + _DRIFT_WITHIN_LEG_M**2 for t in tracks]),
+            first_z=to_fleet_frame(np.array([t.first_xy for t in tracks]), store.origin, origin),
+            first_ns=np.array([t.first_ns for t in tracks], np.int64),
+            last_ns=np.array([t.last_ns for t in tracks], np.int64),
+            moving=np.array([t.moving for t in tracks], bool),
+            hits=np.array([t.hits for t in tracks], int),
+            firm=np.array([_is_firm(t, min_hit_share) for t in tracks], bool),
+            votes=np.reshape(
+                [[t.votes.get(name, 0.0) for name in classes] for t in tracks], (len(tracks), len(classes))
+            ),
+            embedding=np.reshape(
+                [t.embedding if t else np.zeros(EMBEDDING_SIZE) for t in thumbnails], (-1, EMBEDDING_SIZE)
+            ),
+        )
+        table.leg = legs + _split_into_legs(table)
+        legs = table.leg.max(initial=legs - 1) + 1
+        tables.append(table)
+    return Sightings.join(tables), classes
+
+
+def _is_firm(track: TrackSummary, min_hit_share: float) -> bool:
+    return track.hits - _LUCKY_HITS >= min_hit_share * track.views
+
+
+def _worth_considering(track: TrackSummary, min_hit_share: float) -> bool:
+    firm = _is_firm(track, min_hit_share)
+    if track.moving:
+        return not track.withdrawn and firm and track.hits >= _MIN_HITS_DRIVING
+    return not track.withdrawn and (firm or (track.hits >= _FAINT_HITS and track.hits >= _FAINT_SHARE * track.views))
+
+
+def _split_into_legs(tracks: Sightings) -> Array:
+    """Of one sortie's tracks, oldest first."""
+    later, earlier = pairs_within(tracks.z, tracks.z, _REVISIT_M)
+    solid = tracks.firm & ~tracks.moving
+    again = (tracks.first_ns[later] - tracks.last_ns[earlier] > _REVISIT_NS) & solid[later] & solid[earlier]
+    revisits = np.full(len(tracks), -1)
+    np.maximum.at(revisits, later[again], earlier[again])
+    legs, start = np.zeros(len(tracks), int), 0
+    for index in range(1, len(tracks)):
+        if revisits[index] >= start or tracks.first_ns[index] - tracks.first_ns[start] > _LEG_NS:
+            legs[index], start = 1, index
+    return np.cumsum(legs)

@@ -1,0 +1,1 @@
+"""Algorithm 1: one UAV's boxes to tracks."""

@@ -1,0 +1,90 @@
+"""Two Kalman filters per track, parked and driving, mixed as an interacting multiple model.
+
+Noise is the same along both axes, so each covariance is a few scalars and all tracks step at once.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from uav_association.assignment import norm2
+from uav_core.arrays import Array, Table
+
+_POSE_WANDER = 0.08  # m^2/s: a parked vehicle seems to drift with the UAV's own error
+_ACCELERATION = 3.0  # m^2/s^3
+_NEW_SPEED_M_S = 9.0  # one sigma, of a vehicle first seen
+_PULL_AWAY_M_S = 1.5  # one sigma, of a vehicle that was parked a moment ago
+_NEW_DRIVING = 0.15
+_SWITCHES_PER_S = 0.03
+_MIN_CHANCE = 1e-4
+
+
+@dataclass
+class Motion(Table):
+    driving: Array  # the probability of the driving model
+    rest: Array  # the parked model's position and variance
+    rest_var: Array
+    xy: Array  # the driving model's position, velocity and covariance
+    velocity: Array
+    pp: Array
+    pv: Array
+    vv: Array
+
+    @classmethod
+    def start(cls, z: Array, var: Array) -> "Motion":
+        n = len(z)
+        return cls(
+            np.full(n, _NEW_DRIVING),
+            z.copy(),
+            var.copy(),
+            z.copy(),
+            np.zeros(n, complex),
+            var.copy(),
+            np.zeros(n),
+            np.full(n, _NEW_SPEED_M_S**2),
+        )
+
+    @property
+    def position(self) -> Array:
+        return np.where(self.driving > 0.5, self.xy, self.rest)
+
+    def predict(self, dt: float) -> None:
+        switch = min(_SWITCHES_PER_S * dt, 0.5)
+        starts, stops = (1 - self.driving) * switch, self.driving * switch
+        self.driving = self.driving + starts - stops
+        started, stopped = starts / self.driving, stops / (1 - self.driving)
+        gap = self.xy - self.rest
+        spread = norm2(gap) / 2
+        rest_var = self.rest_var + stopped * (self.pp - self.rest_var + (1 - stopped) * spread)
+        self.pp += started * (self.rest_var - self.pp + (1 - started) * spread)
+        self.pv *= 1 - started
+        self.vv += started * (_PULL_AWAY_M_S**2 - self.vv + (1 - started) * norm2(self.velocity) / 2)
+        self.velocity *= 1 - started
+        self.rest += stopped * gap
+        self.rest_var = rest_var + _POSE_WANDER * dt
+        self.xy += self.velocity * dt - started * gap
+        self.pp += dt * (2 * self.pv + dt * self.vv + _POSE_WANDER) + _ACCELERATION * dt**3 / 3
+        self.pv += dt * self.vv + _ACCELERATION * dt**2 / 2
+        self.vv += _ACCELERATION * dt
+
+    def densities(self, rows: Array, z: Array, var: Array) -> tuple[Array, Array]:
+        """Per square metre, of `z` under the parked and the driving model, each times the model's probability."""
+        driving, parked_s, driving_s = self.driving[rows], self.rest_var[rows] + var, self.pp[rows] + var
+        return (
+            (1 - driving) * np.exp(norm2(z - self.rest[rows]) / (-2 * parked_s)) / (2 * np.pi * parked_s),
+            driving * np.exp(norm2(z - self.xy[rows]) / (-2 * driving_s)) / (2 * np.pi * driving_s),
+        )
+
+    def correct(self, rows: Array, z: Array, var: Array) -> None:
+        parked, driving = self.densities(rows, z, var)
+        self.driving[rows] = np.clip(driving / (parked + driving), _MIN_CHANCE, 1 - _MIN_CHANCE)
+        rest_var = self.rest_var[rows]
+        gain = rest_var / (rest_var + var)
+        self.rest[rows] += gain * (z - self.rest[rows])
+        self.rest_var[rows] = gain * var
+        pp, pv, innovation = self.pp[rows], self.pv[rows], z - self.xy[rows]
+        gain, speed_gain = pp / (pp + var), pv / (pp + var)
+        self.xy[rows] += gain * innovation
+        self.velocity[rows] += speed_gain * innovation
+        self.pp[rows], self.pv[rows] = gain * var, speed_gain * var
+        self.vv[rows] -= speed_gain * pv

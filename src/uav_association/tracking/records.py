@@ -1,0 +1,128 @@
+"""What is remembered about each track besides its motion: the paper's array M."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from uav_association.tracking.measurements import Measurements
+from uav_association.tracking.motion import Motion
+from uav_core.arrays import Array, Table
+from uav_core.camera import View
+from uav_core.radio import XY, TrackSummary
+
+COUNTED_MISSES = 12  # before a track's first box and after its last; a vehicle may arrive and leave
+_DRIVEN_M, _DRIVING_M_S, _STOPPED_M_S = 2.0, 1.0, 0.6
+_DRIVING_HITS, _DRIVING_SIGMA_M = 6, 0.4
+_CUT_BOX_VOTE, _MIN_WEIGHT = 0.2, 0.05
+_BETTER_CROP = 1.15  # a thumbnail is sent again only for a clear gain
+_MAX_INDEPENDENT_BOXES = 6  # errors of the box and of the pose repeat from frame to frame
+_PLACE, _FROM_NADIR, _HEIGHT, _CAMERA_RIGHT, _WEIGHT = range(5)
+
+
+@dataclass
+class Records(Table):
+    id: Array
+    confirmed: Array
+    moving: Array
+    driving_hits: Array  # in a row
+    recent: Array  # one bit per frame in view, newest lowest: it had a box
+    hits: Array
+    views: Array  # frames in view up to its last box
+    misses: Array  # frames in view since
+    first_ns: Array
+    last_ns: Array
+    in_view_ns: Array
+    first_z: Array
+    last_z: Array
+    sums: Array  # (N, 5) complex: place and viewing geometry, weighted by precision, since it came to rest
+    score_sum: Array
+    votes: Array  # (N, classes)
+    crop: Array
+    crop_quality: Array
+    crop_is_new: Array
+    changed: Array
+    sent: Array
+
+    @classmethod
+    def start(cls, ids: Array, z: Array, stamp_ns: int, classes: int) -> "Records":
+        def zeros(dtype: type, *shape: int) -> Array:
+            return np.zeros((len(ids), *shape), dtype)
+
+        return cls(
+            id=ids, confirmed=zeros(bool), moving=zeros(bool), driving_hits=zeros(int),
+            recent=zeros(int), hits=zeros(int), views=zeros(int), misses=zeros(int),
+            first_ns=zeros(int) + stamp_ns, last_ns=zeros(int), in_view_ns=zeros(int),
+            first_z=z.copy(), last_z=z.copy(), sums=zeros(complex, 5),
+            score_sum=zeros(float), votes=zeros(float, classes),
+            crop=np.full(len(ids), None), crop_quality=zeros(float), crop_is_new=zeros(bool),
+            changed=zeros(bool), sent=zeros(bool),
+        )  # fmt: skip
+
+    def note_frame(self, in_view: Array, stamp_ns: int) -> None:
+        """Count a miss for every track in view; `note_boxes` takes it back for those that had a box."""
+        self.recent[in_view] = (self.recent[in_view] << 1) & 0xFFFF
+        self.misses += in_view
+        self.in_view_ns[in_view] = stamp_ns
+        self.changed |= in_view & (self.misses <= COUNTED_MISSES)
+
+    def note_boxes(self, rows: Array, scores: Array, classes: Array, whole: Array, stamp_ns: int) -> None:
+        self.recent[rows] |= 1
+        self.hits[rows] += 1
+        self.views[rows] += np.minimum(self.misses[rows], COUNTED_MISSES + 1)
+        self.misses[rows] = 0
+        self.last_ns[rows], self.changed[rows] = stamp_ns, True
+        self.score_sum[rows] += scores
+        self.votes[rows, classes] += np.maximum(scores, 0.01) * np.where(whole, 1, _CUT_BOX_VOTE)
+
+    def note_places(self, rows: Array, found: Measurements, motion: Motion, view: View) -> None:
+        """A box counts towards the resting place as far as the vehicle is believed to be parked."""
+        terms = np.empty((len(rows), 5), complex)
+        terms[:] = 0, -complex(*view.position[:2]), view.position[2], complex(*view.world_from_optical[:2, 0]), 1
+        terms[:, :2] += found.z[:, None]
+        self.sums[rows] += terms * (np.maximum(1 - motion.driving[rows], _MIN_WEIGHT) / found.var)[:, None]
+        self.last_z[rows] = motion.position[rows]
+
+    def note_motion(self, rows: Array, whole: Array, motion: Motion) -> None:
+        """A vehicle moves once it has really left its place: a stray box or two beside a parked one is not enough."""
+        driving = motion.driving[rows]
+        self.driving_hits[rows] = np.where(driving > 0.5, self.driving_hits[rows] + whole, 0)
+        rows = rows[whole & (self.moving[rows] | (driving > 0.9))]
+        if len(rows):
+            speed, sums = np.abs(motion.velocity[rows]), self.sums[rows]
+            away = np.abs(motion.xy[rows] - sums[:, _PLACE] / sums[:, _WEIGHT]) > _DRIVEN_M
+            lasting = self.driving_hits[rows] >= np.minimum(_DRIVING_HITS, self.hits[rows] - 2)
+            stopped = (speed < _STOPPED_M_S) & (motion.driving[rows] < 0.1)
+            self.moving[rows] = np.where(self.moving[rows], ~stopped, away & lasting & (speed > _DRIVING_M_S))
+            self.sums[rows[self.moving[rows]]] *= 0.3  # keep only the latest geometry
+
+    def note_crops(self, rows: Array, crops: Array, qualities: Array) -> None:
+        better = qualities > self.crop_quality[rows] * _BETTER_CROP
+        rows = rows[better]
+        self.crop[rows], self.crop_quality[rows], self.crop_is_new[rows] = crops[better], qualities[better], True
+
+    def summary(self, row: int, motion: Motion, class_names: list[str], version: int, withdrawn: bool) -> TrackSummary:
+        sums, hits, moving = self.sums[row].tolist(), int(self.hits[row]), bool(self.moving[row])
+        weight, votes = sums[_WEIGHT].real, (self.votes[row] / self.votes[row].sum()).tolist()
+        return TrackSummary(
+            id=int(self.id[row]),
+            version=version,
+            withdrawn=withdrawn,
+            first_ns=int(self.first_ns[row]),
+            last_ns=int(self.last_ns[row]),
+            first_xy=_xy(self.first_z[row]),
+            xy=_xy(self.last_z[row] if moving else sums[_PLACE] / weight),
+            sigma_m=_DRIVING_SIGMA_M if moving else (max(hits / _MAX_INDEPENDENT_BOXES, 1) / weight) ** 0.5,
+            velocity=_xy(motion.velocity[row] if moving else 0),
+            moving=moving,
+            hits=hits,
+            views=int(self.views[row] + min(self.misses[row], COUNTED_MISSES)),
+            score=float(self.score_sum[row] / hits),
+            votes={name: share for name, share in zip(class_names, votes, strict=True) if share},
+            from_nadir=_xy(sums[_FROM_NADIR] / weight),
+            height_m=sums[_HEIGHT].real / weight,
+            camera_right=_xy(sums[_CAMERA_RIGHT] / weight),
+        )
+
+
+def _xy(z: complex) -> XY:
+    return float(z.real), float(z.imag)

@@ -1,0 +1,208 @@
+"""Algorithm 1: match, confirm in 3 of 5 frames, keep the best class. One tracker serves one sortie."""
+
+from collections import deque
+
+import numpy as np
+
+from uav_association.appearance import embed, to_jpeg
+from uav_association.assignment import as_points, assign, pairs_within
+from uav_association.tracking.measurements import Measurements, measure
+from uav_association.tracking.motion import Motion
+from uav_association.tracking.records import COUNTED_MISSES, Records
+from uav_association.tracking.stuck import Stillness, StuckSpots
+from uav_core.arrays import Array
+from uav_core.camera import View, inside
+from uav_core.detections import Detections
+from uav_core.geodesy import Origin
+from uav_core.poses import NS
+from uav_core.radio import Bulletin, Footprint, Thumbnail, TrackSummary
+from uav_core.settings import TrackerSettings
+
+NO_TRACK = 0
+_NEW_PER_M2 = 2e-3  # how likely a box is to be something new or false, against which a match must win
+_GATE_SIGMAS = 4.0
+_MAX_GATE_M = 40.0
+_SAME_VEHICLE_M = 1.2  # no two vehicles stand closer
+_VIEW_MARGIN_PX = 14.0  # nearer the edge, a vehicle may be cut off and a miss means nothing
+_OUT_OF_VIEW_NS, _LOST_DRIVING_NS, _LOST_PARKED_NS = 2 * NS, 3 * NS // 2, 20 * NS
+_FOOTPRINT_EVERY_NS = 2 * NS // 5
+_MAX_CLASSES = 1000
+_ONES = np.array([value.bit_count() for value in range(1 << 16)], np.uint8)
+
+
+class Tracker:
+    def __init__(self, uav: str, boot: int = 0, settings: TrackerSettings | None = None) -> None:
+        self.uav, self.boot = uav, boot
+        self._settings = settings or TrackerSettings()
+        none = np.zeros(0, complex)
+        self._records = Records.start(np.zeros(0, int), none, 0, 0)
+        self._motion = Motion.start(none, none.real)
+        self._stillness = Stillness(none, none.copy(), np.zeros(0, int), np.zeros(0))
+        self._spots = StuckSpots()
+        self._classes: dict[str, int] = {}
+        self._past_views: deque[tuple[int, Array]] = deque(maxlen=COUNTED_MISSES + self._settings.confirm_frames)
+        self._stamp_ns = self._footprint_ns = -NS
+        self._frames = self._last_id = 0
+        self._summaries: list[TrackSummary] = []
+        self._thumbnails: list[Thumbnail] = []
+        self._footprints: list[Footprint] = []
+
+    def update(self, stamp_ns: int, view: View, detections: Detections, usable: bool = True) -> Array:
+        """Take one frame, and return each box's track id or `NO_TRACK`. Not every track goes on to be confirmed.
+
+        `usable` is false for a frame that shows nothing, such as a black one: its ground does not count as searched.
+        """
+        self._advance(stamp_ns)
+        found = self._spots.filter(measure(detections, view), stamp_ns / NS)
+        rows, boxes = self._match(found)
+        self._correct(rows, found[boxes])
+        rows, boxes = self._start_tracks(found, rows, boxes)
+        self._record(rows, found[boxes], detections, view, usable)
+        ids = np.full(len(detections), NO_TRACK)
+        ids[found.box[boxes]] = self._records.id[rows]
+        self._confirm()
+        self._prune()
+        if usable:
+            self._note_footprint(view)
+        return ids
+
+    def bulletin(self, origin: Origin | None) -> Bulletin:
+        """What changed since the last call.
+
+        How often it is called makes no difference to what the ground ends up with.
+        """
+        self._summarise(self._records.changed, false=self._stillness.suspect(self._records.hits))
+        bulletin = Bulletin(
+            self.uav, self.boot, self._stamp_ns, origin, self._summaries, self._thumbnails, self._footprints
+        )
+        self._summaries, self._thumbnails, self._footprints = [], [], []
+        return bulletin
+
+    def _advance(self, stamp_ns: int) -> None:
+        self._motion.predict(max(stamp_ns - self._stamp_ns, 0) / NS)
+        self._stamp_ns = max(stamp_ns, self._stamp_ns)
+        self._frames += 1
+
+    def _match(self, found: Measurements) -> tuple[Array, Array]:
+        """The likeliest pairs of track and box."""
+        motion, records = self._motion, self._records
+        spread = np.where(motion.driving > 0.05, motion.pp, motion.rest_var) + found.var.max(initial=0)
+        rows, boxes = pairs_within(motion.position, found.z, np.minimum(_GATE_SIGMAS * np.sqrt(spread), _MAX_GATE_M))
+        parked, driving = motion.densities(rows, found.z[boxes], found.var[boxes])
+        trust = np.where(records.confirmed, 4, 1) * (records.hits + 1) / (records.views + records.misses + 1)
+        chosen = assign(rows, boxes, np.log((parked + driving) * trust[rows] / _NEW_PER_M2 + 1e-12))
+        return rows[chosen], boxes[chosen]
+
+    def _correct(self, rows: Array, found: Measurements) -> None:
+        self._motion.correct(rows, found.z, found.var)
+        self._stillness.observe(rows, found)
+
+    def _start_tracks(self, found: Measurements, rows: Array, boxes: Array) -> tuple[Array, Array]:
+        """Every box that matched no track starts one. Returns the matches with these added."""
+        unmatched = np.flatnonzero(np.bincount(boxes, minlength=len(found)) == 0)
+        if not len(unmatched):
+            return rows, boxes
+        new, count = found[unmatched], len(self._records)
+        ids = self._last_id + 1 + np.arange(len(new))
+        self._last_id += len(new)
+        self._records = Records.join(
+            [self._records, Records.start(ids, new.z, self._stamp_ns, self._records.votes.shape[1])]
+        )
+        self._motion = Motion.join([self._motion, Motion.start(new.z, new.var)])
+        self._stillness = Stillness.join([self._stillness, Stillness.start(new)])
+        return np.concatenate([rows, count + np.arange(len(new))]), np.concatenate([boxes, unmatched])
+
+    def _record(self, rows: Array, found: Measurements, detections: Detections, view: View, usable: bool) -> None:
+        records, boxes, borders = self._records, detections[found.box], view.borders(_VIEW_MARGIN_PX)
+        in_view = inside(borders, as_points(self._motion.position)) & usable
+        in_view[rows] = True
+        records.note_frame(in_view, self._stamp_ns)
+        records.note_boxes(rows, boxes.scores, self._class_columns(boxes.labels), found.whole, self._stamp_ns)
+        records.note_places(rows, found, self._motion, view)
+        records.note_motion(rows, found.whole, self._motion)
+        if len(boxes) and boxes.crops[0] is not None:
+            records.note_crops(rows, boxes.crops, boxes.scores * np.where(found.whole, 1, 0.3))
+        if usable:
+            self._past_views.append((self._stamp_ns, borders))
+
+    def _class_columns(self, labels: Array) -> Array:
+        """Class names pass through; past the limit, new ones are all `vehicle`."""
+        known = self._classes
+        columns = [
+            known.setdefault(name if name in known or len(known) < _MAX_CLASSES else "vehicle", len(known))
+            for name in labels
+        ]
+        if missing := len(known) - self._records.votes.shape[1]:
+            self._records.votes = np.pad(self._records.votes, ((0, 0), (0, missing)))
+        return np.array(columns, int)
+
+    def _confirm(self) -> None:
+        """On confirmation, a track is also charged with the frames that showed its place before it had a box."""
+        records, window = self._records, (1 << self._settings.confirm_frames) - 1
+        rows = np.flatnonzero(~records.confirmed & (_ONES[records.recent & window] >= self._settings.confirm_hits))
+        records.confirmed[rows] = True
+        if len(rows) and self._past_views:
+            stamps, borders = map(np.array, zip(*self._past_views, strict=True))
+            before_s = (records.first_ns[rows] - stamps[:, None]) / NS
+            then = records.first_z[rows] - before_s * self._motion.velocity[rows] * (self._motion.driving[rows] > 0.5)
+            shown = inside(borders, as_points(then).reshape(*then.shape, 2)) & (before_s > 0)
+            records.views[rows] += np.minimum(shown.sum(axis=0), COUNTED_MISSES)
+
+    def _prune(self) -> None:
+        records, now = self._records, self._stamp_ns
+        false = self._stuck() | self._doubles()
+        patience_ns = np.where(self._motion.driving > 0.5, _LOST_DRIVING_NS, _LOST_PARKED_NS)
+        hopeless = records.misses > self._settings.confirm_frames - self._settings.confirm_hits
+        ended = (
+            false
+            | (now - records.in_view_ns > _OUT_OF_VIEW_NS)
+            | (hopeless & (~records.confirmed | (now - records.last_ns > patience_ns)))
+        )
+        if ended.any():
+            self._summarise(ended & (records.changed | false), false | self._stillness.suspect(records.hits))
+            self._records, self._motion, self._stillness = (
+                records[~ended],
+                self._motion[~ended],
+                self._stillness[~ended],
+            )
+
+    def _stuck(self) -> Array:
+        """Tracks that stay put in the picture. Their pixels become stuck spots."""
+        stuck = self._stillness.stuck(self._records.hits)
+        if stuck.any():
+            self._spots.add(self._stillness.pixel[stuck], self._stamp_ns / NS)
+            stuck |= self._records.moving & (self._stillness.lead > 1) & self._spots.covers(self._stillness.pixel)
+        return stuck
+
+    def _doubles(self) -> Array:
+        """Of two parked tracks on one spot, the one with fewer boxes."""
+        records = self._records
+        parked = np.flatnonzero(records.confirmed & (self._motion.driving < 0.5) & ~records.moving)
+        a, b = (
+            parked[index]
+            for index in pairs_within(self._motion.rest[parked], self._motion.rest[parked], _SAME_VEHICLE_M)
+        )
+        weaker = (records.hits[a] < records.hits[b]) | ((records.hits[a] == records.hits[b]) & (a > b))
+        return np.bincount(a[weaker], minlength=len(records)) > 0
+
+    def _summarise(self, due: Array, false: Array) -> None:
+        records, names = self._records, list(self._classes)
+        rows = np.flatnonzero(due & records.confirmed & (records.sent | ~false))
+        self._summaries += [
+            records.summary(row, self._motion, names, self._frames, bool(false[row])) for row in rows.tolist()
+        ]
+        records.sent[rows], records.changed[rows] = True, False
+        rows = rows[records.crop_is_new[rows] & ~false[rows]]
+        records.crop_is_new[rows] = False
+        crops = list(records.crop[rows])
+        self._thumbnails += [
+            Thumbnail(int(track), self._frames, to_jpeg(crop), embedding)
+            for track, crop, embedding in zip(records.id[rows], crops, embed(crops), strict=True)
+        ]
+
+    def _note_footprint(self, view: View) -> None:
+        if self._stamp_ns - self._footprint_ns >= _FOOTPRINT_EVERY_NS:
+            corners = view.footprint(_VIEW_MARGIN_PX, self._settings.max_m_per_px)
+            if len(corners) >= 3:
+                self._footprints.append(Footprint(self._stamp_ns, corners))
+                self._footprint_ns = self._stamp_ns
