@@ -1,0 +1,3 @@
+from uav_cli.main import main
+
+main()

@@ -1,0 +1,132 @@
+"""The `uav-perception` command. Each command imports what it needs, so that `--help` answers at once."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from uav_cli import terminal
+from uav_core.errors import InputError
+from uav_sim.kinds import MISSION_KINDS
+
+app = typer.Typer(
+    help="One map of vehicles from several UAVs' RGB and infrared cameras, checked against SAR.",
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False,
+)  # fmt: skip
+
+Out = Annotated[Path, Option(metavar="DIR", help="The folder to write into.")]
+Assignments = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting; may be repeated.")]
+Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+_DEMO_SEED = 7
+_TORCH_EXTRA = {"torch", "onnx", "onnxscript", "safetensors", "faster_coco_eval"}
+
+
+@app.command()
+def demo(out: Out = Path("out/demo")) -> None:
+    """Simulate two UAVs and a SAR pass, find the vehicles in their pictures, and score the map."""
+    from uav_cli.summary import replay_and_report
+    from uav_core.settings import Settings
+
+    mission = out / "mission"
+    simulate(mission, "town", _DEMO_SEED, bands="rgb,ir")
+    replay_and_report([mission / "bag"], mission / "sar.csv", mission / "truth.json", Settings(), out)
+
+
+@app.command()
+def replay(
+    bags: Annotated[
+        list[Path], Argument(metavar="BAG...", help="rosbag2 folders or files: one for all UAVs, or several.")
+    ],
+    out: Out,
+    sar: Annotated[Path | None, Option(metavar="FILE", help="SAR cues, as CSV or GeoJSON.")] = None,
+    config: Annotated[Path | None, Option(metavar="FILE", help="Settings, as YAML.")] = None,
+    assignments: Assignments = None,
+    truth: Annotated[Path | None, Option(metavar="FILE", help="A mission's truth.json, to score against.")] = None,
+) -> None:
+    """Turn recorded flights into one map of vehicles."""
+    from uav_cli.summary import replay_and_report
+    from uav_core.settings import load_settings
+
+    replay_and_report(bags, sar, truth, load_settings(config, assignments or ()), out)
+
+
+@app.command()
+def simulate(
+    out: Out,
+    kind: Annotated[str, Option(help=f"One of {', '.join(MISSION_KINDS)}.")] = "town",
+    seed: Seed = 0,
+    uavs: Annotated[int | None, Option(min=1, max=64, help="Default: the kind's own number.")] = None,
+    bands: Annotated[
+        str, Option(help="rgb, ir or rgb,ir for pictures; boxes for a faulty detector's boxes.")
+    ] = "rgb,ir",
+    night: Annotated[bool, Option("--night", help="The RGB pictures are nearly black.")] = False,
+    rate: Annotated[
+        float | None, Option(min=1, max=60, help="Frames a second. Default: 4 for pictures, 10 for boxes.")
+    ] = None,
+    bias_scale: Annotated[float, Option(min=0, max=10, help="Times the usual pose bias.")] = 1.0,
+    sar_offset: Annotated[float, Option(min=0, max=500, help="Metres by which the SAR list is off.")] = 10.0,
+    training_pairs: Annotated[
+        int | None, Option(min=1, help="Write this many labelled picture pairs, not a mission.")
+    ] = None,
+) -> None:
+    """Write a mission with known truth: bag/, sar.csv and truth.json."""
+    from dataclasses import replace
+
+    from uav_core.pictures import BANDS
+    from uav_sim.mission import Mission
+    from uav_sim.recorder import write_mission
+    from uav_sim.training_pictures import write_training_pictures
+
+    if kind not in MISSION_KINDS:
+        raise InputError(f"There is no kind of mission '{kind}'. The kinds are {', '.join(MISSION_KINDS)}.")
+    names = {name.strip() for name in bands.split(",")}
+    if names != {"boxes"} and not names <= set(BANDS):
+        raise InputError(f"--bands takes rgb, ir, rgb,ir or boxes, not '{bands}'.")
+    with terminal.progress_bar("Simulating") as progress:
+        if training_pairs:
+            write_training_pictures(out, training_pairs, seed, progress)
+        else:
+            plan = replace(MISSION_KINDS[kind], uavs=uavs or MISSION_KINDS[kind].uavs)
+            chosen = tuple(band for band in BANDS if band in names)
+            write_mission(Mission(plan, seed, chosen, night, bias_scale, sar_offset, rate), out, progress)
+        progress(1, 1)
+    terminal.out.print(f"The simulated {'pictures are' if training_pairs else 'mission is'} in {out}")
+
+
+@app.command()
+def train(
+    recipe: Annotated[Path, Argument(help="What to train on, as YAML. config/train-nano.yaml is an example.")],
+    data: Annotated[Path, Option(metavar="DIR", help="The folder that holds the recipe's sources.")],
+    out: Out,
+    assignments: Assignments = None,
+) -> None:
+    """Train the detector. Needs the torch extra."""
+    from esm_detector.training.recipe import Recipe
+    from esm_detector.training.trainer import train
+    from uav_core.files import check_writable
+    from uav_core.settings_file import build, parse_assignments, read_yaml
+
+    plan = build(Recipe, read_yaml(recipe), parse_assignments(assignments or ()))
+    check_writable(out)
+    with terminal.progress_bar("Training") as progress:
+        weights = train(plan, data, out, progress)
+    terminal.out.print(f"To use the weights: --set detector.weights={weights}")
+
+
+def main() -> None:
+    terminal.show_logs()
+    try:
+        app(prog_name="uav-perception")
+    except ModuleNotFoundError as error:
+        if error.name not in _TORCH_EXTRA:
+            raise
+        _fail(f"This command needs {error.name}. In the project's folder, run: pip install '.[torch]'")
+    except (InputError, OSError) as error:
+        _fail(str(error))
+
+
+def _fail(message: str) -> None:
+    terminal.err.print(f"Error: {message}", style="red")
+    sys.exit(2)

@@ -1,0 +1,41 @@
+"""A replay from files to files, and its summary."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from sar_bridge.cue_list import read_cues
+from uav_cli import terminal
+from uav_cli.replay import replay
+from uav_core.files import check_writable
+from uav_core.settings import Settings
+from uav_report.page import STATUS_NAMES, describe_offset
+from uav_report.results import write_results
+from uav_report.scoring import read_truth, score
+
+
+def replay_and_report(
+    bags: Sequence[Path], sar: Path | None, truth_file: Path | None, settings: Settings, out: Path
+) -> None:
+    cues = read_cues(sar) if sar else None
+    truth = read_truth(truth_file) if truth_file else None
+    check_writable(out)
+    with terminal.progress_bar("Replaying") as progress:
+        run = replay(bags, cues, settings, progress)
+    figures = score(run.map.targets, truth) if truth else None
+    write_results(out, run.map, settings.sar.time, run.warnings, run.boxes, figures)
+
+    for warning in run.warnings:
+        terminal.err.print(f"Warning: {warning}", style="yellow")
+    say, counts = terminal.out.print, Counter(target.status for target in run.map.targets)
+    classes = Counter(target.label for target in run.map.targets if target.is_vehicle)
+    say("Frames: " + ", ".join(f"{uav} {count}" for uav, count in run.frames.items()))
+    kinds = ", ".join(f"{count} {name}" for name, count in classes.most_common(8))
+    say(f"Vehicles: {classes.total()} ({kinds})" if classes else "Vehicles: none", style="bold")
+    if offset := describe_offset(run.map):
+        for status, name in STATUS_NAMES.items():
+            say(f"{counts[status]:6d}  {status:13s} {name}")
+        say(offset)
+    if figures:
+        say("Against the truth: " + ", ".join(f"{name} {value:.3f}" for name, value in figures.items()))
+    say(f"Results are in {out}. Open {out / 'report.html'}")

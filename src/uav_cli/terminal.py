@@ -1,0 +1,36 @@
+"""What the commands show while they work and when they are done."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.logging import RichHandler
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+def show_logs() -> None:
+    logging.basicConfig(
+        format="%(message)s", handlers=[RichHandler(console=err, show_path=False, show_time=False, show_level=False)]
+    )
+    for package in ("esm_detector", "uav_learning"):
+        logging.getLogger(package).setLevel(logging.INFO)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function to call with the work done and the work in all."""
+    columns = TextColumn(title), BarColumn(), TaskProgressColumn(), TimeRemainingColumn(elapsed_when_finished=True)
+    with Progress(*columns, console=err, refresh_per_second=4) as bar:
+        task, shown = bar.add_task(title, total=None), -1
+
+        def advance(done: int, total: int) -> None:
+            nonlocal shown
+            if (step := 1000 * done // total) != shown:
+                bar.update(task, completed=done, total=total)
+                shown = step
+
+        yield advance

@@ -1,0 +1,1 @@
+"""Result files, scoring and the report."""

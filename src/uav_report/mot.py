@@ -1,0 +1,34 @@
+"""Each UAV's boxes as MOTChallenge text, under ids that the whole fleet shares."""
+
+import numpy as np
+
+from uav_core.arrays import Array
+from uav_core.frames import Frame
+from uav_core.targets import Target
+
+
+class BoxLog:
+    """One UAV's tracked boxes, kept until the map says which vehicle each track is."""
+
+    def __init__(self) -> None:
+        self._rows: dict[int, list[Array]] = {}  # by boot: frame, track, left, top, width, height, score
+
+    def add(self, frame: Frame, track_ids: Array) -> None:
+        assert frame.detections is not None
+        rows = np.column_stack(
+            [np.full(len(track_ids), frame.number), track_ids, frame.detections.boxes, frame.detections.scores]
+        )
+        self._rows.setdefault(frame.boot, []).append(rows)
+
+    def to_text(self, uav: str, targets: list[Target]) -> str:
+        tables = [np.zeros((0, 7))]
+        for boot, parts in self._rows.items():
+            numbers = {key[2]: target.number for target in targets for key in target.tracks if key[:2] == (uav, boot)}
+            table = np.concatenate(parts)
+            table = table[np.isin(table[:, 1], list(numbers))]
+            table[:, 1] = [numbers[track] for track in table[:, 1].tolist()]
+            tables.append(table)
+        table = np.concatenate(tables)
+        table = table[np.unique(table[:, 0] + 1j * table[:, 1], return_index=True)[1]]  # sorted, each id once a frame
+        table[:, 2:4] += 1  # MOTChallenge counts pixels from 1
+        return ("%d,%d,%.2f,%.2f,%.2f,%.2f,%.3f,-1,-1,-1\n" * len(table)) % tuple(table.ravel().tolist())

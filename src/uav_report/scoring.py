@@ -1,0 +1,115 @@
+"""A result against the truth. docs/accuracy.md defines each figure."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+from scipy.spatial import KDTree
+
+from uav_association.assignment import as_complex, as_points, assign, pairs_within
+from uav_core.arrays import Array
+from uav_core.errors import InputError
+from uav_core.files import read_text
+from uav_core.geodesy import Origin
+from uav_core.poses import NS
+from uav_core.targets import Status, Target
+
+_PARKED_GATE_M, _DRIVING_GATE_M = 2.0, 3.0
+_MAX_COMMON_SHIFT_M = 12.0
+_SHIFT_SAMPLE = 200
+
+
+class TrueVehicle(BaseModel):
+    east: float
+    north: float
+    velocity: tuple[float, float] = (0, 0)
+    label: Annotated[str, Field(alias="class")]
+    sar_id: str | None = None
+    seen_by: list[str]
+    glimpsed_by: list[str]
+    required: bool = True
+
+
+class Truth(BaseModel):
+    origin: Origin
+    start: float
+    targets: list[TrueVehicle]
+    sar_verdicts: dict[str, Status] = {}
+
+
+def read_truth(path: Path) -> Truth:
+    try:
+        return Truth.model_validate_json(read_text(path))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(
+            f"{path} is not a truth file: {' '.join(map(str, problem['loc']))} {problem['msg']}."
+        ) from error
+
+
+def score(targets: list[Target], truth: Truth) -> dict[str, float]:
+    vehicles = [target for target in targets if target.is_vehicle]
+    found, true, errors_m = _pair_up(vehicles, truth)
+    counted = [(vehicles[a], truth.targets[b]) for a, b in zip(found, true, strict=True) if truth.targets[b].required]
+    forgiven = {a for a, b in zip(found, true, strict=True) if not truth.targets[b].required}
+    claimed = [vehicle for index, vehicle in enumerate(vehicles) if index not in forgiven]
+    due = [vehicle for vehicle in truth.targets if vehicle.required]
+    status_of = {target.sar_id: target.status for target in targets}
+    right_cues = sum(real.sar_id is not None and ours.sar_id == real.sar_id for ours, real in counted)
+    cues_at_stake = sum(vehicle.sar_id is not None for vehicle in claimed) + sum(
+        vehicle.sar_id is not None for vehicle in due
+    )
+    return {
+        "target_f1": _ratio(2 * len(counted), len(claimed) + len(due)),
+        "false_share": 1 - _ratio(len(counted), len(claimed)),
+        "missed_share": 1 - _ratio(len(counted), len(due)),
+        "cross_uav": _share(
+            set(real.seen_by) <= set(ours.seen_by) <= set(real.glimpsed_by)
+            for ours, real in counted
+            if max(len(real.seen_by), len(ours.seen_by)) > 1
+        ),
+        "class_accuracy": _share(ours.label == real.label for ours, real in counted),
+        "sar_f1": _ratio(2 * right_cues, cues_at_stake),
+        "sar_verdicts": _share(status_of.get(cue) == status for cue, status in truth.sar_verdicts.items()),
+        "real_cues_kept": _share(status_of.get(real.sar_id) != "sar_rejected" for real in truth.targets if real.sar_id),
+        "error_m": float(errors_m.mean()) if len(errors_m) else float("nan"),
+    }
+
+
+def _ratio(part: float, whole: float) -> float:
+    return part / whole if whole else 1.0
+
+
+def _share(checks: Iterable[bool]) -> float:
+    results = list(checks)
+    return _ratio(sum(results), len(results))
+
+
+def _pair_up(vehicles: list[Target], truth: Truth) -> tuple[Array, Array, Array]:
+    """Indices of the found and the true vehicles that are the same, and how far apart they are."""
+    z = as_complex(truth.origin.to_local([v.latitude for v in vehicles], [v.longitude for v in vehicles]))
+    start = np.array([complex(real.east, real.north) for real in truth.targets])
+    velocity = np.array([complex(*real.velocity) for real in truth.targets])
+    parked, driving = np.flatnonzero(velocity == 0), np.flatnonzero(velocity != 0)
+    z = z + _common_shift(z, start[parked])
+    a, b = pairs_within(z, start[parked], _PARKED_GATE_M)
+    a = np.concatenate([a, np.repeat(np.arange(len(z)), len(driving))])
+    b = np.concatenate([parked[b], np.tile(driving, len(z))])
+    elapsed_s = np.array([(vehicle.last_seen_ns or 0) / NS - truth.start for vehicle in vehicles])
+    distance = np.abs(z[a] - start[b] - velocity[b] * elapsed_s[a])
+    chosen = assign(a, b, np.where(distance < _DRIVING_GATE_M, 1000 - distance, 0))
+    return a[chosen], b[chosen], distance[chosen]
+
+
+def _common_shift(found: Array, parked: Array) -> complex:
+    """The fleet's mean GNSS error, which nothing on board can observe."""
+    sample = found[:: len(found) // _SHIFT_SAMPLE + 1]
+    a, b = pairs_within(sample, parked, _MAX_COMMON_SHIFT_M)
+    if not len(a):
+        return 0
+    tree, shifts = KDTree(as_points(parked)), parked[b] - sample[a]
+    distances = tree.query(as_points((shifts[:, None] + sample).ravel()))[0].reshape(len(shifts), -1)
+    distance, nearest = tree.query(as_points(found + shifts[np.exp(-(distances**2)).sum(axis=1).argmax()]))
+    return complex((parked[nearest] - found)[distance < _PARKED_GATE_M].mean())

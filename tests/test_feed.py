@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from helpers import CAMERA, START_NS, boxes_at
+
+from uav_core.camera import Camera
+from uav_core.feed import Feed
+from uav_core.poses import NS
+from uav_core.settings import load_settings
+from uav_sim import ros_messages
+
+LEVEL = np.array([0.0, 0, 0, 1])
+
+
+def head(time_s):
+    return ros_messages.header(START_NS + round(time_s * NS), "camera")
+
+
+def fly(
+    camera,
+    seconds=6,
+    place=lambda t: (8 * t, 0, 80),
+    has_pose=lambda t: True,
+    settings=("camera.mount_deg=[0, 90, 0]",),
+):
+    """`camera(t)` gives the topics and messages of the frame at t, five times a second."""
+    feed, frames = Feed(load_settings(None, settings)), []
+    for time_s in np.arange(seconds * 10) / 10:
+        if has_pose(time_s):
+            feed.push("odom", ros_messages.odometry(head(time_s), "body", np.array(place(time_s), float), LEVEL))
+        for topic, message in camera(time_s + 0.05) if round(time_s * 10) % 2 == 0 else ():
+            feed.push(topic, message)
+            frames += feed.frames()
+    return feed, frames + list(feed.frames(flush=True))
+
+
+def boxes(time_s, pixels=(100, 100)):
+    yield "rgb/camera_info", ros_messages.camera_info(head(time_s), CAMERA)
+    yield "detections", ros_messages.detection_array(head(time_s), boxes_at(pixels))
+
+
+def picture(band, time_s, camera=CAMERA, spot=(0.1, -0.2)):
+    """Grey, with a bright square in the direction `spot`."""
+    pixels = np.full((camera.height, camera.width, 3), 90, np.uint8)
+    x, y, _ = (camera.matrix @ [*spot, 1]).round().astype(int)
+    pixels[y - 30 : y + 30, x - 30 : x + 30] = 250
+    yield f"{band}/camera_info", ros_messages.camera_info(head(time_s), camera)
+    yield f"{band}/image_raw/compressed", ros_messages.jpeg(head(time_s), pixels)
+
+
+def test_a_frame_waits_for_the_pose_after_it():
+    _, frames = fly(boxes)
+    assert [frame.view.position[0] for frame in frames] == pytest.approx(0.4 + 1.6 * np.arange(30))
+
+
+def test_frames_in_a_gap_of_the_odometry_are_counted_and_not_placed():
+    feed, frames = fly(boxes, has_pose=lambda t: not 2 < t < 4)
+    assert [frame.number for frame in frames if frame.view is None] == list(range(11, 21))
+    assert feed.problems == {"frames left out: no pose at their time": 10}
+
+
+def test_repeated_messages_count_once():
+    assert len(fly(lambda t: [*boxes(t), *boxes(t)])[1]) == 30
+
+
+def test_the_mount_is_never_assumed():
+    feed, _ = fly(boxes, settings=())
+    assert feed.frames_placed == 0
+    assert "camera.mount_deg" in next(iter(feed.problems))
+
+
+def test_a_camera_on_another_clock_is_named_and_can_be_offset():
+    assert "camera.time_offset_s" in next(iter(fly(lambda t: boxes(t - 1000))[0].problems))
+    assert (
+        fly(lambda t: boxes(t - 1000), settings=("camera.mount_deg=[0, 90, 0]", "camera.time_offset_s=1000"))[
+            0
+        ].frames_placed
+        == 30
+    )
+
+
+@pytest.mark.parametrize(
+    ("place", "height"),
+    [(lambda t: (0, 0, 25 + 20 * np.clip(t - 2, 0, 3)), 60), (lambda t: (8 * max(t - 2, 0), 0, 85), 85)],
+    ids=["takes off from z = 25", "starts in a hover"],
+)
+def test_the_ground_is_where_the_uav_stood_or_else_zero(place, height):
+    assert fly(boxes, place=place)[1][-1].view.position[2] == pytest.approx(height)
+
+
+def test_wild_boxes_are_dropped_and_counted():
+    feed, frames = fly(lambda t: boxes(t, [(100, 100), (np.nan, 5), (1e12, 5)]))
+    assert {len(frame.detections) for frame in frames} == {1}
+    assert feed.problems.total() == 60
+
+
+def test_bands_are_paired_and_one_goes_on_when_the_other_stops():
+    feed, frames = fly(lambda t: [*picture("ir", t + 0.003), *(picture("rgb", t) if t < 2 else ())])
+    assert [(frame.rgb is not None, frame.ir is not None) for frame in frames] == [(True, True)] * 10 + [
+        (False, True)
+    ] * 20
+    assert "the rgb camera had stopped" in next(iter(feed.problems))
+
+
+def test_a_smaller_infrared_picture_through_another_lens_is_laid_on_the_colour_one():
+    frame = fly(lambda t: [*picture("rgb", t), *picture("ir", t, Camera.pinhole(320, 256, 400))], seconds=1)[1][-1]
+    assert np.argwhere(frame.ir > 170).mean(axis=0) == pytest.approx(
+        np.argwhere(frame.rgb[..., 0] > 170).mean(axis=0), abs=1
+    )

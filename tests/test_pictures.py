@@ -1,0 +1,71 @@
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+
+from uav_core.errors import InputError
+from uav_core.messages import read_image
+from uav_core.pictures import shows_ground
+
+RGB = cv2.resize(np.random.default_rng(0).integers(0, 256, (3, 4, 3), np.uint8), (64, 48))
+
+
+def image(array, encoding, padding=0, big=False):
+    rows = array.astype(array.dtype.newbyteorder(">" if big else "<")).reshape(len(array), -1).view(np.uint8)
+    rows = np.pad(rows, ((0, 0), (0, padding)))
+    return SimpleNamespace(
+        height=len(array),
+        width=array.shape[1],
+        encoding=encoding,
+        is_bigendian=big,
+        step=rows.shape[1],
+        data=rows.tobytes(),
+    )
+
+
+def bayer_rggb():
+    rows, columns = np.indices(RGB.shape[:2])
+    return RGB[rows, columns, rows % 2 + columns % 2]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        image(RGB, "rgb8"),
+        image(RGB[..., ::-1], "bgr8", padding=5),
+        image(cv2.cvtColor(RGB, cv2.COLOR_RGB2RGBA), "rgba8"),
+        image(cv2.cvtColor(RGB, cv2.COLOR_RGB2BGRA), "bgra8"),
+        image(bayer_rggb(), "bayer_rggb8"),
+        SimpleNamespace(format="png", data=cv2.imencode(".png", RGB[..., ::-1])[1].tobytes()),
+    ],
+    ids=lambda message: getattr(message, "encoding", "png"),
+)
+def test_every_encoding_gives_the_same_colours(message):
+    assert np.abs(read_image(message, "rgb").astype(int) - RGB).mean() < 1.5
+
+
+@pytest.mark.parametrize("big", [False, True])
+def test_narrow_16_bit_thermal_with_a_fire_keeps_its_contrast(big):
+    counts = 29000 + RGB[..., 0].astype(np.uint16)
+    counts[:4, :4] = 60000
+    picture = read_image(image(counts, "mono16", padding=2, big=big), "ir")
+    assert np.corrcoef(picture[8:].ravel(), RGB[8:, :, 0].ravel())[0, 1] > 0.99
+    assert np.ptp(picture[8:]) > 60
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        (image(RGB, "h264"), "encoding 'h264'"),
+        (image(RGB[..., 0], "rgb8"), "fewer bytes"),
+        (SimpleNamespace(format="jpeg", data=b""), "decoded"),
+    ],
+)
+def test_a_bad_picture_is_refused_with_the_cause(message, cause):
+    with pytest.raises(InputError, match=cause):
+        read_image(message, "rgb")
+
+
+def test_black_and_blank_frames_do_not_show_the_ground():
+    assert [shows_ground(picture) for picture in (RGB, RGB // 12, np.full_like(RGB, 200))] == [True, False, False]

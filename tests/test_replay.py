@@ -1,0 +1,165 @@
+import copy
+import csv
+import json
+import shutil
+import sqlite3
+
+import numpy as np
+import pytest
+from helpers import assert_same_targets
+from rosbags.rosbag2 import StoragePlugin
+
+from uav_cli.replay import replay
+from uav_core.errors import InputError
+from uav_core.geodesy import Origin
+from uav_report.scoring import Truth, score
+from uav_sim.kinds import MISSION_KINDS
+from uav_sim.mission import Mission
+from uav_sim.recorder import write_bag
+
+
+@pytest.fixture(scope="module")
+def records(five):
+    return list(five.records())
+
+
+@pytest.fixture(scope="module")
+def clean(five, five_folder):
+    return replay([five_folder / "bag"], five.cues).map.targets
+
+
+def bag_of(records, folder, **options):
+    write_bag(records, folder, **options)
+    return folder
+
+
+def assert_refused(run, *causes):
+    assert run.returncode == 2
+    assert "Traceback" not in run.stderr
+    assert [cause for cause in causes if cause not in run.stderr] == []
+
+
+def test_replay_writes_the_map_the_table_the_tracks_and_the_report(cli, five_folder, tmp_path):
+    run = cli(
+        "replay",
+        five_folder / "bag",
+        "--sar",
+        five_folder / "sar.csv",
+        "--truth",
+        five_folder / "truth.json",
+        "--out",
+        tmp_path,
+    )
+    assert run.returncode == 0
+    assert "Vehicles: 5" in run.stdout
+    assert "target_f1 1.000" in run.stdout
+    found = [feature["properties"] for feature in json.loads((tmp_path / "targets.geojson").read_text())["features"]]
+    assert set(found[0]) >= {
+        "status",
+        "id",
+        "class",
+        "confidence",
+        "sar_id",
+        "seen_by",
+        "last_seen",
+        "moving",
+        "sigma_m",
+    }
+    assert [row["id"] for row in csv.DictReader((tmp_path / "targets.csv").read_text().splitlines())] == [
+        each["id"] for each in found
+    ]
+    assert all(each["id"] in (tmp_path / "report.html").read_text() for each in found)
+    for uav in ("uav1", "uav2"):
+        rows = np.loadtxt(tmp_path / "tracks" / f"{uav}.txt", delimiter=",")
+        assert rows.shape[1] == 10
+        assert set(rows[:, 1]) == {each["mot_id"] for each in found if uav in each["seen_by"]}
+
+
+def test_a_missing_file_exits_2(cli, five_folder, tmp_path):
+    assert_refused(cli("replay", tmp_path / "nothing", "--out", tmp_path / "out"), "no bag at", "nothing")
+    assert_refused(
+        cli("replay", five_folder / "bag", "--sar", tmp_path / "lost.csv", "--out", tmp_path / "out"),
+        "lost.csv",
+        "No such file",
+    )
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_bag_with_no_usable_topic_exits_2_with_what_it_has_and_lacks(cli, records, tmp_path):
+    bag = bag_of([record for record in records if record[1].endswith("/odom")], tmp_path / "bag")
+    assert_refused(cli("replay", bag, "--out", tmp_path), "/uav1/odom", "rgb/image_raw", "detections")
+
+
+def test_a_broken_cue_list_exits_2(cli, five_folder, tmp_path):
+    (tmp_path / "cues.csv").write_text("id,lat,lon\nA,[b]47,8\n")
+    assert_refused(
+        cli("replay", five_folder / "bag", "--sar", tmp_path / "cues.csv", "--out", tmp_path), "line 2", "[b]47"
+    )
+
+
+def test_a_damaged_bag_exits_2(cli, tmp_path):
+    (tmp_path / "flight.mcap").write_bytes(b"not a bag at all")
+    assert_refused(cli("replay", tmp_path / "flight.mcap", "--out", tmp_path), "flight.mcap")
+
+
+def test_simulate_never_overwrites_a_real_recording(cli, tmp_path):
+    (tmp_path / "bag").mkdir()
+    assert_refused(cli("simulate", "--bands", "boxes", "--out", tmp_path), "not simulated")
+
+
+@pytest.mark.parametrize(
+    ("lost", "cause"),
+    [("odom", "no odom"), ("fix", "'fix'"), ("camera_info", "no camera_info"), ("tf_static", "camera.mount_deg")],
+)
+def test_a_recording_that_lacks_something_is_refused_with_its_name(records, tmp_path, lost, cause):
+    with pytest.raises(InputError, match=cause):
+        replay([bag_of([record for record in records if not record[1].endswith(lost)], tmp_path / "bag")])
+
+
+def test_one_uav_that_cannot_be_placed_does_not_stop_the_other(records, tmp_path):
+    run = replay([bag_of([record for record in records if record[1] != "/uav2/fix"], tmp_path / "bag")])
+    assert {target.seen_by for target in run.map.targets} == {("uav1",)}
+    assert [warning.split(":")[0] for warning in run.warnings] == ["uav2"]
+
+
+def test_one_bag_per_uav_gives_the_same_targets(five, records, clean, tmp_path):
+    bags = [
+        bag_of([record for record in records if other not in record[1]], tmp_path / other) for other in ("uav1", "uav2")
+    ]
+    assert_same_targets(replay(bags, five.cues).map.targets, clean)
+
+
+def test_a_folder_without_metadata_gives_the_same_targets(five, five_folder, clean, tmp_path):
+    shutil.copy(five_folder / "bag" / "bag.mcap", tmp_path)
+    assert_same_targets(replay([tmp_path], five.cues).map.targets, clean)
+
+
+def test_sqlite_without_type_definitions_gives_the_same_targets(five, records, clean, tmp_path):
+    bag = bag_of(records, tmp_path / "bag", storage=StoragePlugin.SQLITE3)
+    database = sqlite3.connect(bag / "bag.db3")
+    database.executescript("DROP TABLE message_definitions; UPDATE schema SET schema_version = 3;")
+    database.close()
+    assert_same_targets(replay([bag / "bag.db3"], five.cues).map.targets, clean)
+
+
+def test_wild_fixes_give_the_same_targets(five, records, clean, tmp_path):
+    records = [(ns, topic, copy.copy(message)) for ns, topic, message in records]
+    fixes = [message for _, topic, message in records if topic == "/uav1/fix"]
+    fixes[0].latitude, fixes[1].latitude, fixes[1].longitude = np.nan, 0.0, 0.0
+    fixes[2].latitude += 0.001
+    assert_same_targets(replay([bag_of(records, tmp_path / "bag")], five.cues).map.targets, clean)
+
+
+def test_a_looped_recording_gives_the_same_targets(five, records, clean, tmp_path):
+    again = [(ns + 20 * 10**9, topic, message) for ns, topic, message in records]
+    assert_same_targets(replay([bag_of(records + again, tmp_path / "bag")], five.cues).map.targets, clean)
+
+
+@pytest.mark.parametrize("origin", [Origin(-16.8, 179.9997, 5), Origin(78.2, 15.6, 3000)])
+def test_the_map_is_right_anywhere_on_earth(origin, tmp_path):
+    mission = Mission(MISSION_KINDS["five"], seed=3, origin=origin)
+    figures = score(
+        replay([bag_of(mission.records(), tmp_path / "bag")], mission.cues).map.targets,
+        Truth.model_validate(mission.truth),
+    )
+    assert (figures["target_f1"], figures["sar_f1"], figures["sar_verdicts"]) == (1, 1, 1)
