@@ -1,20 +1,32 @@
 PYTHON ?= python3
 RUN := .venv
 DEV := .venv-dev
+ROS := .venv-ros
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint test-core test-live ros clean
 
 demo: $(RUN)/installed
 	$(RUN)/bin/uav-perception demo --out out/demo
 
-test: lint
-	$(DEV)/bin/pytest
+test: lint test-core test-live
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff check .
 	$(DEV)/bin/ruff format --check .
 	$(DEV)/bin/mypy
 	$(DEV)/bin/lint-imports
+
+test-core: $(DEV)/installed
+	$(DEV)/bin/pytest
+
+test-live: ros
+	tools/with-ros python -m pytest tests/live --confcutdir tests/live
+
+# CMake refuses NumPy's headers from an environment inside the source folder, so colcon is shown a folder of links.
+ros: $(ROS)/installed
+	mkdir -p build/ros/source
+	ln -sf $(abspath CMakeLists.txt package.xml cmake config launch msg src tests) build/ros/source
+	cd build/ros && ../../tools/with-ros colcon build --paths source
 
 $(RUN)/installed: pyproject.toml
 	$(PYTHON) -m venv $(RUN)
@@ -24,6 +36,17 @@ $(RUN)/installed: pyproject.toml
 $(DEV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(DEV)
 	$(DEV)/bin/pip install --quiet --constraint constraints.txt --editable '.[torch,dev]'
+	touch $@
+
+# Only the project's dependencies stay in this environment, so the live tests run what colcon installed.
+# The wheels' CMake files name two include folders of the machine that built them.
+$(ROS)/installed: pyproject.toml constraints.txt tools/ros-wheels.txt
+	$(PYTHON) -m venv $(ROS)
+	$(ROS)/bin/pip install --quiet --constraint constraints.txt --requirement tools/ros-wheels.txt .
+	$(ROS)/bin/pip uninstall --quiet --yes uav-perception-stack
+	grep -rl --include '*.cmake' cp311-cp311 $(ROS)/share | xargs -r sed -i -E \
+	    -e "s|[^;\" ]*cp311-cp311[^;\" ]*numpy[^;\" ]*|$$($(ROS)/bin/python -c 'import numpy; print(numpy.get_include())')|g" \
+	    -e "s|[^;\" ]*cp311-cp311[^;\" ]*|$$($(ROS)/bin/python -c 'import sysconfig; print(sysconfig.get_path("include"))')|g"
 	touch $@
 
 clean:

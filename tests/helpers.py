@@ -1,3 +1,4 @@
+import json
 from itertools import pairwise
 
 import numpy as np
@@ -8,6 +9,7 @@ from uav_core.cues import Cues
 from uav_core.detections import Detections
 from uav_core.geodesy import Origin
 from uav_core.poses import NS
+from uav_core.targets import Target
 
 CAMERA = Camera.pinhole(640, 512, 620)
 ORIGIN = Origin(52.0, 13.0, 40.0)
@@ -49,6 +51,23 @@ def cues_at(places, offset=(0, 0)):
 
 def places_of(targets, origin=ORIGIN):
     return origin.to_local([t.latitude for t in targets], [t.longitude for t in targets])
+
+
+def read_targets(geojson):
+    features = [(f["properties"], *f["geometry"]["coordinates"]) for f in json.loads(geojson)["features"]]
+    return [
+        Target(
+            p["id"],
+            p["status"],
+            latitude,
+            longitude,
+            p["sigma_m"],
+            p["sar_id"],
+            p["class"],
+            seen_by=tuple(p["seen_by"]),
+        )
+        for p, longitude, latitude in features
+    ]
 
 
 def assert_same_targets(ours, theirs):

@@ -55,7 +55,7 @@ def test_a_frame_waits_for_the_pose_after_it():
 def test_frames_in_a_gap_of_the_odometry_are_counted_and_not_placed():
     feed, frames = fly(boxes, has_pose=lambda t: not 2 < t < 4)
     assert [frame.number for frame in frames if frame.view is None] == list(range(11, 21))
-    assert feed.problems == {"frames left out: no pose at their time": 10}
+    assert feed.problems == {"frames not placed on the ground: no pose at their time": 10}
 
 
 def test_repeated_messages_count_once():

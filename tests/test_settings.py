@@ -28,16 +28,19 @@ def test_the_command_line_wins_over_the_file(load):
 
 
 def test_one_uav_can_differ_from_the_fleet(load):
-    settings = load("camera: {mount_deg: [0, 90, 0], fov_deg: 60}", "uavs.uav2.camera.mount_deg=[0, 60, 0]")
+    settings = load("camera: {mount_deg: [0, 90, 0], time_offset_s: 60}", "uavs.uav2.camera.mount_deg=[0, 60, 0]")
     assert settings.for_uav("uav1").camera.mount_deg == (0, 90, 0)
-    assert (settings.for_uav("uav2").camera.mount_deg, settings.for_uav("uav2").camera.fov_deg) == ((0, 60, 0), 60)
+    assert (settings.for_uav("uav2").camera.mount_deg, settings.for_uav("uav2").camera.time_offset_s) == (
+        (0, 60, 0),
+        60,
+    )
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("detecter: {min_score: 0.5}", "Did you mean 'detector.min_score'"),
-        ("uavs: {a: {camera: {fov: 60}}}", "Did you mean 'uavs.a.camera.fov_deg'"),
+        ("uavs: {a: {camera: {mount: 60}}}", "Did you mean 'uavs.a.camera.mount_deg'"),
         ("detector: {min_score: 50}", "'detector.min_score' cannot be 50"),
         ("sar: {offset_m: .nan}", "'sar.offset_m' cannot be nan"),
         ("sar: {offset_m: 5}\nsar: {noise_m: 1}", "'sar' is given twice"),

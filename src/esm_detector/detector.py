@@ -20,7 +20,6 @@ from uav_core.arrays import Array, objects
 from uav_core.detections import Detections, cut_crop
 from uav_core.errors import InputError
 from uav_core.frames import Frame
-from uav_core.pictures import shows_ground
 from uav_core.settings import DetectorSettings
 from uav_learning.runtime import Runtime
 
@@ -52,8 +51,6 @@ class Detector:
         corners, scores, classes = _decode(output, self._settings.min_score, size)
         corners *= [width / size[0], height / size[1]] * 2
         boxes = np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])
-        if len(boxes) and rgb is not None and ir is not None and not shows_ground(rgb):
-            picture = ir
         return Detections(
             boxes, scores, self.classes[classes], objects(cut_crop(picture, box) for box in boxes.tolist())
         )

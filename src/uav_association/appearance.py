@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from uav_core.arrays import Array
+from uav_core.radio import EMBEDDING_SIZE
 
-EMBEDDING_SIZE = 27
 _SAMPLES_PX = 12
+_JPEG = [cv2.IMWRITE_JPEG_QUALITY, 80, cv2.IMWRITE_JPEG_OPTIMIZE, 1]  # the standard tables would outweigh the picture
 
 
 def embed(crops: Sequence[Array]) -> Array:
@@ -30,6 +31,4 @@ def embed(crops: Sequence[Array]) -> Array:
 
 
 def to_jpeg(crop: Array) -> bytes:
-    return cv2.imencode(".jpg", crop[..., ::-1] if crop.ndim == 3 else crop, [cv2.IMWRITE_JPEG_QUALITY, 80])[
-        1
-    ].tobytes()
+    return cv2.imencode(".jpg", crop[..., ::-1] if crop.ndim == 3 else crop, _JPEG)[1].tobytes()

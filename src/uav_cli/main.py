@@ -27,11 +27,13 @@ _TORCH_EXTRA = {"torch", "onnx", "onnxscript", "safetensors", "faster_coco_eval"
 def demo(out: Out = Path("out/demo")) -> None:
     """Simulate two UAVs and a SAR pass, find the vehicles in their pictures, and score the map."""
     from uav_cli.summary import replay_and_report
-    from uav_core.settings import Settings
+    from uav_core.settings import load_settings
 
     mission = out / "mission"
     simulate(mission, "town", _DEMO_SEED, bands="rgb,ir")
-    replay_and_report([mission / "bag"], mission / "sar.csv", mission / "truth.json", Settings(), out)
+    replay_and_report(
+        [mission / "bag"], mission / "truth.json", load_settings(overrides={"sar.file": mission / "sar.csv"}), out
+    )
 
 
 @app.command()
@@ -49,7 +51,7 @@ def replay(
     from uav_cli.summary import replay_and_report
     from uav_core.settings import load_settings
 
-    replay_and_report(bags, sar, truth, load_settings(config, assignments or ()), out)
+    replay_and_report(bags, truth, load_settings(config, assignments or (), {"sar.file": sar}), out)
 
 
 @app.command()

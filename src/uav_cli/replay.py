@@ -32,7 +32,7 @@ class _Uav:
         self, name: str, settings: UavSettings, detector: Callable[[DetectorSettings], Detector], cues: Cues
     ) -> None:
         self.feed, self.boxes = Feed(settings), BoxLog()
-        self.onboard = Onboard(name, self.feed, settings.tracker)
+        self.onboard = Onboard(name, self.feed.placer, settings.tracker)
         self._settings, self._detector, self._cues = settings, detector, cues
 
     def work(self, flush: bool = False) -> None:
@@ -42,7 +42,7 @@ class _Uav:
             if frame.detections is None:
                 frame = self._detector(self._settings.detector).annotate(frame)
             self.boxes.add(frame, self.onboard.track(frame))
-            if self.feed.frames_placed == _CHECK_CUES_AFTER_FRAMES and (origin := self.feed.origin(frame.boot)):
+            if self.feed.frames_placed == _CHECK_CUES_AFTER_FRAMES and (origin := self.feed.placer.origin(frame.boot)):
                 self._cues.check_near(origin)
 
 
@@ -58,19 +58,17 @@ def replay(
     fusion.cues = cues or Cues.of()
     with open_recording(bags) as recording:
         names, total = sorted(recording.topics), len(recording)
-        if strangers := sorted(settings.uavs.keys() - set(names)):
-            raise InputError(
-                f"There are settings for '{strangers[0]}', but the recording's UAVs are {', '.join(names)}."
-            )
         uavs = {name: _Uav(name, settings.for_uav(name), detector, fusion.cues) for name in names}
-        for count, (receivers, topic, message) in enumerate(recording.messages(), 1):
+        for count, (_, receivers, topic, message) in enumerate(recording.messages(), 1):
             for name in receivers:
                 uavs[name].feed.push(topic, message)
                 uavs[name].work()
             if progress:
                 progress(count, total)
 
-    warnings = []
+    warnings = [
+        f"{name}: has settings, but is not in the recording" for name in sorted(settings.uavs.keys() - set(names))
+    ]
     for name, uav in uavs.items():
         uav.work(flush=True)
         warnings += [f"{name}: {count} {problem}" for problem, count in uav.feed.problems.most_common()]

@@ -14,10 +14,8 @@ from uav_report.results import write_results
 from uav_report.scoring import read_truth, score
 
 
-def replay_and_report(
-    bags: Sequence[Path], sar: Path | None, truth_file: Path | None, settings: Settings, out: Path
-) -> None:
-    cues = read_cues(sar) if sar else None
+def replay_and_report(bags: Sequence[Path], truth_file: Path | None, settings: Settings, out: Path) -> None:
+    cues = read_cues(settings.sar.file) if settings.sar.file else None
     truth = read_truth(truth_file) if truth_file else None
     check_writable(out)
     with terminal.progress_bar("Replaying") as progress:

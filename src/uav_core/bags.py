@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import Connection
@@ -21,6 +21,13 @@ MAX_UAVS = 256
 _STORAGE_SUFFIXES = (".mcap", ".db3")
 
 
+class Entry(NamedTuple):
+    logged_ns: int
+    uavs: list[str]  # those that it is for
+    topic: str  # as in `INPUT_TOPICS`
+    message: Any
+
+
 @dataclass
 class _Bag:
     path: Path
@@ -28,11 +35,15 @@ class _Bag:
     inputs: list[tuple[Connection, str, str]]  # with the namespace and the topic's name in it
     routes: dict[int, tuple[Connection, list[str], str]] = field(default_factory=dict)  # with the UAVs that get it
 
-    def read(self) -> Iterator[tuple[int, list[str], str, Any]]:
+    def read(self, raw: bool) -> Iterator[Entry]:
         with _reading(self.path):
             for connection, logged_ns, data in self.reader.messages([route[0] for route in self.routes.values()]):
                 _, uavs, topic = self.routes[connection.id]
-                yield logged_ns, uavs, topic, self.reader.deserialize(data, connection.msgtype)
+                if not raw:
+                    yield Entry(logged_ns, uavs, topic, self.reader.deserialize(data, connection.msgtype))
+                else:
+                    cdr = data if self.reader.is2 else self.reader.typestore.ros1_to_cdr(data, connection.msgtype)
+                    yield Entry(logged_ns, uavs, topic, bytes(cdr))
 
 
 class Recording:
@@ -44,10 +55,9 @@ class Recording:
     def __len__(self) -> int:
         return sum(route[0].msgcount for bag in self._bags for route in bag.routes.values())
 
-    def messages(self) -> Iterator[tuple[list[str], str, Any]]:
-        """Each message after the UAVs that it is for and its topic, in the order of recording."""
-        merged = heapq.merge(*(bag.read() for bag in self._bags if bag.routes), key=lambda item: item[0])
-        return (item[1:] for item in merged)
+    def messages(self, raw: bool = False) -> Iterator[Entry]:
+        """In the order of recording. With `raw`, each message is its serialised bytes."""
+        return heapq.merge(*(bag.read(raw) for bag in self._bags if bag.routes), key=lambda entry: entry.logged_ns)
 
     def _route(self) -> None:
         found: dict[str, set[str]] = defaultdict(set)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from uav_core.arrays import Array, Table
 
 MAX_BOXES = 5000  # in one frame
+UNKNOWN_CLASS = "vehicle"
 CROP_PX = 48  # the longest side of a box's picture
 
 

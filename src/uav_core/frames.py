@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from uav_core.arrays import Array
 from uav_core.camera import View
 from uav_core.detections import Detections
+from uav_core.pictures import Band
 
 
 @dataclass(frozen=True)
@@ -18,3 +19,5 @@ class Frame:
     boot: int = 0  # names the sortie, whose plane `view` maps to
     number: int = 1  # its place in the UAV's stream
     optical_frame: str = ""
+    band: Band | None = None  # the camera whose pixels the boxes are in, if known
+    size: tuple[int, int] | None = None  # the picture's width and height, if known

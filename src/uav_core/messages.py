@@ -1,16 +1,18 @@
 """ROS messages to this project's types. Messages from `rosbags` and from `rclpy` have the same fields."""
 
 import math
+import struct
 from typing import Any
 
 import cv2
 import numpy as np
 
 from uav_core import pictures
-from uav_core.arrays import Array
+from uav_core.arrays import Array, objects
 from uav_core.camera import Camera
-from uav_core.detections import MAX_BOXES, Detections
+from uav_core.detections import MAX_BOXES, UNKNOWN_CLASS, Detections
 from uav_core.errors import InputError
+from uav_core.frames import Frame
 from uav_core.poses import NS, Pose
 from uav_core.sortie import Fix
 
@@ -40,6 +42,12 @@ ROS_PIXEL_CENTRE = 0.5  # ROS counts from the first pixel's centre, this project
 
 def to_ns(time: Any) -> int:
     return int(time.sec) * NS + int(time.nanosec)
+
+
+def cdr_stamp_ns(data: bytes) -> int:
+    """The stamp of a serialised message that begins with a header."""
+    seconds, nanoseconds = struct.unpack_from("<iI" if data[1] & 1 else ">iI", data, 4)
+    return int(seconds * NS + nanoseconds)
 
 
 def read_header(message: Any) -> tuple[int, str]:
@@ -82,7 +90,7 @@ def read_camera_info(message: Any) -> Camera:
         and message.height
         and math.isfinite(matrix.sum() + distortion.sum())
     ):
-        raise InputError("it holds no calibration (calibrate the camera, or set camera.fov_deg)")
+        raise InputError("it holds no calibration; calibrate the camera")
     matrix[:2, 2] += ROS_PIXEL_CENTRE
     matrix[2] = 0, 0, 1
     fisheye = message.distortion_model in ("equidistant", "fisheye")
@@ -111,10 +119,9 @@ def read_image(message: Any, band: pictures.Band) -> Array:
     return pictures.to_band(picture[..., 0] if channels == 1 else picture, band)
 
 
-def read_detections(message: Any) -> Detections:
-    """From `vision_msgs/Detection2DArray`. A box without a hypothesis is a `vehicle`."""
-    if len(message.detections) > MAX_BOXES:
-        raise InputError(f"the frame has more than the limit of {MAX_BOXES} boxes")
+def read_detections(message: Any) -> Frame:
+    """From `vision_msgs/Detection2DArray`."""
+    _check_count(len(message.detections))
     rows, labels = [], []
     for each in message.detections:
         best = max((result.hypothesis for result in each.results), key=lambda guess: guess.score, default=None)
@@ -122,6 +129,29 @@ def read_detections(message: Any) -> Detections:
         rows.append(
             (centre.x - box.size_x / 2, centre.y - box.size_y / 2, box.size_x, box.size_y, best.score if best else 1)
         )
-        labels.append((best and best.class_id) or "vehicle")
+        labels.append((best and best.class_id) or UNKNOWN_CLASS)
     table = np.reshape(rows, (-1, 5)) + np.array([ROS_PIXEL_CENTRE, ROS_PIXEL_CENTRE, 0, 0, 0])
-    return Detections.from_boxes(table[:, :4], table[:, 4], labels)
+    return Frame(to_ns(message.header.stamp), None, detections=Detections.from_boxes(table[:, :4], table[:, 4], labels))
+
+
+def read_boxes(message: Any) -> Frame:
+    """From `uav_perception/Boxes`."""
+    _check_count(len(message.boxes))
+    rows = np.reshape([(box.left, box.top, box.width, box.height, box.score) for box in message.boxes], (-1, 5))
+    labels = objects(box.label or UNKNOWN_CLASS for box in message.boxes)
+    detections = Detections(rows[:, :4], rows[:, 4], labels, objects(map(_read_crop, message.boxes)))
+    size = (message.image_width, message.image_height) if message.image_width and message.image_height else None
+    band = message.band if message.band in pictures.BANDS else None
+    return Frame(to_ns(message.header.stamp), None, detections=detections, usable=message.usable, band=band, size=size)
+
+
+def _read_crop(box: Any) -> Array | None:
+    data, pixels = np.frombuffer(box.crop, np.uint8), box.crop_width * box.crop_height
+    if not pixels or len(data) not in (pixels, 3 * pixels):
+        return None
+    return data.reshape(box.crop_height, box.crop_width, *([3] if len(data) > pixels else []))
+
+
+def _check_count(boxes: int) -> None:
+    if boxes > MAX_BOXES:
+        raise InputError(f"the frame has more than the limit of {MAX_BOXES} boxes")

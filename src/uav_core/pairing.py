@@ -1,6 +1,7 @@
 """Pairs RGB and infrared pictures by stamp, and goes on with one when the other stops."""
 
 from bisect import insort
+from collections import Counter
 from typing import Any, NamedTuple
 
 from uav_core.pictures import Band
@@ -27,6 +28,9 @@ class ShotQueue:
     @property
     def newest_ns(self) -> int:
         return max(self._newest.values())
+
+    def clear(self) -> None:
+        self._shots, self._newest, self._taken = [], {}, {}
 
     def expect(self, band: Band, stamp_ns: int) -> None:
         """A camera has shown that it is there, so wait for its first picture."""
@@ -58,6 +62,18 @@ class ShotQueue:
             return [first, partner] if first.band == "rgb" else [partner, first]
         stopped = first.stamp_ns - self._newest[other] > _STOPPED_NS
         return [first] if flush or partner or stopped or self.newest_ns - first.stamp_ns > _PATIENCE_NS else []
+
+    def skip_to(self, stamp_ns: int, if_behind_ns: float) -> int:
+        """Drop what is older than the last frame up to `stamp_ns`, if the queue is that far behind.
+
+        Returns the frames lost.
+        """
+        last_ns = max((shot.stamp_ns for shot in self._shots if shot.stamp_ns <= stamp_ns), default=0)
+        if last_ns - self._shots[0].stamp_ns <= if_behind_ns:
+            return 0
+        old = [shot for shot in self._shots if shot.stamp_ns < last_ns - self._within_ns]
+        self.take(old)
+        return max(Counter(shot.band for shot in old).values(), default=0)
 
     def take(self, shots: list[Shot]) -> None:
         self._shots = [shot for shot in self._shots if all(shot is not taken for taken in shots)]

@@ -101,6 +101,9 @@ class TransformTree:
             return None
         return from_source if common == target else np.linalg.solve(from_target, from_source)
 
+    def joins(self, a: str, b: str) -> bool:
+        return self._ancestry(a)[-1] == self._ancestry(b)[-1]
+
     def _ancestry(self, frame: str) -> list[str]:
         path = [frame]
         while (parent := self._parents.get(path[-1])) is not None and parent not in path:

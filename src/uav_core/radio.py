@@ -6,6 +6,7 @@ from uav_core.arrays import Array
 from uav_core.geodesy import Origin
 
 XY = tuple[float, float]
+EMBEDDING_SIZE = 27
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """Every setting. A key has the same dotted name in a YAML file, after `--set` and as a ROS parameter."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from uav_core.settings_file import Section, build, parse_assignments, read_yaml
+from uav_core.settings_file import Section, build, flatten, parse_assignments, read_yaml
+
+PATH_KEYS = ("detector.weights", "sar.file", "live.out")
 
 
 class CameraSettings(Section):
@@ -15,8 +17,6 @@ class CameraSettings(Section):
 
     `[0, 90, 0]` looks straight down with the nose at the top of the picture. Default: from TF.
     """
-    fov_deg: float | None = Field(default=None, gt=0, lt=170)
-    """Horizontal field of view, used in place of `camera_info`."""
     time_offset_s: float = 0.0
     """Added to the stamps of pictures and boxes to put them on the odometry's clock."""
     pair_within_s: float = Field(default=0.05, ge=0)
@@ -65,6 +65,8 @@ class FusionSettings(Section):
 
 
 class SarSettings(Section):
+    file: Path | None = None
+    """The cue list, as CSV or GeoJSON. `--sar` and `sar:=` set it."""
     offset_m: float = Field(default=15.0, gt=0, le=200)
     """One sigma, per axis, of how far the pass as a whole may be off."""
     noise_m: float = Field(default=0.7, gt=0, le=20)
@@ -75,24 +77,73 @@ class SarSettings(Section):
     """When the pass was made, such as `2026-09-21T09:30:00Z`. It is only shown. UTC unless it has a zone."""
 
 
+class LiveSettings(Section):
+    max_delay_s: float = Field(default=0.25, ge=0)
+    """A detector that falls further behind skips to the newest frame."""
+    publish_detections: bool = False
+    """The detector also publishes `vision_msgs/Detection2DArray` on `detections`."""
+    bulletin_period_s: float = Field(default=1.0, gt=0, le=60)
+    """How often a tracker reports to the ground."""
+    out: Path | None = None
+    """Where fusion and the recorder write. Default: a folder named after the time, in `missions/`."""
+    save_period_s: float = Field(default=10.0, gt=0)
+    """How often fusion writes a map that has changed."""
+
+
+class PlayerSettings(Section):
+    bags: list[Path] = []
+    """What the `player` node plays."""
+    rate: float = Field(default=1.0, gt=0)
+    """Times the recorded speed, at most."""
+    wait: bool = True
+    """The player slows down for detectors that fall behind."""
+
+
 class UavSettings(Section):
     camera: CameraSettings = CameraSettings()
     pose: PoseSettings = PoseSettings()
     detector: DetectorSettings = DetectorSettings()
     tracker: TrackerSettings = TrackerSettings()
+    live: LiveSettings = LiveSettings()
 
 
 class Settings(UavSettings):
     fusion: FusionSettings = FusionSettings()
     sar: SarSettings = SarSettings()
+    player: PlayerSettings = PlayerSettings()
     uavs: dict[str, UavSettings] = {}
-    """Values for single UAVs, such as `uavs.uav2.camera.mount_deg`."""
+    """The fleet, and values for single UAVs, such as `uavs.uav2.camera.mount_deg`."""
+
+    @field_validator("uavs", mode="before")
+    @classmethod
+    def _may_be_a_list(cls, uavs: object) -> object:
+        return _by_name(uavs)
 
     def for_uav(self, name: str) -> UavSettings:
         own = self.uavs.get(name, UavSettings()).model_dump(exclude_unset=True)
         return build(UavSettings, self.model_dump(include=set(UavSettings.model_fields)), own)
 
 
-def load_settings(file: Path | None = None, assignments: Iterable[str] = ()) -> Settings:
-    """The defaults, then a YAML file, then KEY=VALUE pairs."""
-    return build(Settings, read_yaml(file) if file else {}, parse_assignments(assignments))
+def load_settings(
+    file: Path | None = None, assignments: Iterable[str] = (), overrides: Mapping[str, object] | None = None
+) -> Settings:
+    """The defaults, then a YAML file, then KEY=VALUE pairs, then `overrides` by dotted name unless they are None."""
+    given = {key: value for key, value in (overrides or {}).items() if value is not None}
+    return build(Settings, _read(file) if file else {}, parse_assignments(assignments), given)
+
+
+def _by_name(uavs: object) -> object:
+    """UAVs may be listed with no values of their own."""
+    named = dict.fromkeys(map(str, uavs)) if isinstance(uavs, list) else uavs
+    return {name: own or {} for name, own in named.items()} if isinstance(named, dict) else named
+
+
+def _read(file: Path) -> dict[str, object]:
+    """A path in a file is relative to that file."""
+    content = read_yaml(file)
+    if "uavs" in content:
+        content["uavs"] = _by_name(content["uavs"])
+    return {
+        key: file.parent / Path(value).expanduser() if key.endswith(PATH_KEYS) and isinstance(value, str) else value
+        for key, value in flatten(content)
+    }

@@ -57,7 +57,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Dotted keys and their values."""
     for key, value in values.items():
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and value:
             yield from flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
@@ -75,7 +75,7 @@ def build(model: type[S], *layers: Mapping[str, Any]) -> S:
             branch = branch.setdefault(parent, {})
             if not isinstance(branch, dict):
                 raise InputError(f"Setting '{parent}' is given both a value and the key '{key}'.")
-        branch[leaf] = value
+        branch[leaf] = branch.get(leaf, {}) if value == {} else value
     try:
         return model.model_validate(tree)
     except ValidationError as error:

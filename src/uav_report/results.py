@@ -10,6 +10,8 @@ from uav_report.features import to_csv, to_geojson
 from uav_report.mot import BoxLog
 from uav_report.page import to_html
 
+RESULT_NAMES = ("targets.geojson", "targets.csv", "report.html", "tracks")
+
 
 def write_results(
     out: Path, result: TargetMap, sar_time: datetime | None = None, warnings: Sequence[str] = (),

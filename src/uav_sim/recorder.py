@@ -4,16 +4,15 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import StoragePlugin
 
+from uav_core.bag_writer import BagWriter
 from uav_core.errors import InputError
 from uav_core.files import staged
 from uav_core.poses import NS
 from uav_core.typestore import typestore
 from uav_sim.mission import START_S, Mission, Record
 
-_ROS_DISTRO_FORMAT = 8  # Humble reads it, and so does Jazzy
 _MARK = "simulated_by", "uav-perception"
 
 
@@ -41,29 +40,7 @@ def write_mission(mission: Mission, out: Path, progress: Callable[[int, int], No
 
 
 def write_bag(records: Iterable[Record], folder: Path, storage: StoragePlugin = StoragePlugin.MCAP) -> None:
-    connections = {}
-    with Writer(folder, version=_ROS_DISTRO_FORMAT, storage_plugin=storage) as writer:  # type: ignore[arg-type]
-        writer.set_custom_data(*_MARK)
+    with BagWriter(folder, storage, dict([_MARK])) as writer:
         for recorded_ns, topic, message in records:
-            if topic not in connections:
-                connections[topic] = writer.add_connection(
-                    topic, message.__msgtype__, typestore=typestore(), offered_qos_profiles=[_qos(topic)]
-                )
-            writer.write(connections[topic], recorded_ns, typestore().serialize_cdr(message, message.__msgtype__))
-
-
-def _qos(topic: str) -> Qos:
-    """`ros2 bag play` offers this, so a listener that starts late still gets the static transforms."""
-    durability = QosDurability.TRANSIENT_LOCAL if topic.endswith("/tf_static") else QosDurability.VOLATILE
-    unset = QosTime(0, 0)
-    return Qos(
-        QosHistory.KEEP_LAST,
-        10,
-        QosReliability.RELIABLE,
-        durability,
-        unset,
-        unset,
-        QosLiveliness.AUTOMATIC,
-        unset,
-        False,
-    )
+            kind = message.__msgtype__
+            writer.write(recorded_ns, topic, kind, typestore().serialize_cdr(message, kind))

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_association.appearance import EMBEDDING_SIZE
 from uav_association.assignment import as_complex, pairs_within
 from uav_association.fusion.store import SortieStore
 from uav_core.arrays import Array, Table, objects
 from uav_core.geodesy import Origin
 from uav_core.poses import NS
-from uav_core.radio import TrackSummary
+from uav_core.radio import EMBEDDING_SIZE, TrackSummary
 
 _MIN_HITS_DRIVING = 6  # three random boxes often lie on some line
 _LUCKY_HITS = 1.2  # taken off, so that a short track needs a higher share; 3 of 5 still passes

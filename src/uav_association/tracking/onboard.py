@@ -2,15 +2,15 @@
 
 from uav_association.tracking.tracker import Tracker
 from uav_core.arrays import Array
-from uav_core.feed import Feed
 from uav_core.frames import Frame
+from uav_core.placement import Placer
 from uav_core.radio import Bulletin
 from uav_core.settings import TrackerSettings
 
 
 class Onboard:
-    def __init__(self, uav: str, feed: Feed, settings: TrackerSettings) -> None:
-        self._uav, self._feed, self._settings = uav, feed, settings
+    def __init__(self, uav: str, placer: Placer, settings: TrackerSettings) -> None:
+        self._uav, self._placer, self._settings = uav, placer, settings
         self._tracker: Tracker | None = None
         self._ended: list[Bulletin] = []
 
@@ -26,4 +26,4 @@ class Onboard:
     def bulletins(self) -> list[Bulletin]:
         """What has changed since the last call."""
         ended, self._ended = self._ended, []
-        return [*ended, self._tracker.bulletin(self._feed.origin(self._tracker.boot))] if self._tracker else ended
+        return [*ended, self._tracker.bulletin(self._placer.origin(self._tracker.boot))] if self._tracker else ended

@@ -12,7 +12,7 @@ from uav_association.tracking.records import COUNTED_MISSES, Records
 from uav_association.tracking.stuck import Stillness, StuckSpots
 from uav_core.arrays import Array
 from uav_core.camera import View, inside
-from uav_core.detections import Detections
+from uav_core.detections import UNKNOWN_CLASS, Detections
 from uav_core.geodesy import Origin
 from uav_core.poses import NS
 from uav_core.radio import Bulletin, Footprint, Thumbnail, TrackSummary
@@ -27,6 +27,7 @@ _VIEW_MARGIN_PX = 14.0  # nearer the edge, a vehicle may be cut off and a miss m
 _OUT_OF_VIEW_NS, _LOST_DRIVING_NS, _LOST_PARKED_NS = 2 * NS, 3 * NS // 2, 20 * NS
 _FOOTPRINT_EVERY_NS = 2 * NS // 5
 _MAX_CLASSES = 1000
+_CUT_CROP_QUALITY = 0.3
 _ONES = np.array([value.bit_count() for value in range(1 << 16)], np.uint8)
 
 
@@ -120,8 +121,8 @@ class Tracker:
         records.note_boxes(rows, boxes.scores, self._class_columns(boxes.labels), found.whole, self._stamp_ns)
         records.note_places(rows, found, self._motion, view)
         records.note_motion(rows, found.whole, self._motion)
-        if len(boxes) and boxes.crops[0] is not None:
-            records.note_crops(rows, boxes.crops, boxes.scores * np.where(found.whole, 1, 0.3))
+        has_crop = np.array([crop is not None for crop in boxes.crops], bool)
+        records.note_crops(rows, boxes.crops, has_crop * boxes.scores * np.where(found.whole, 1, _CUT_CROP_QUALITY))
         if usable:
             self._past_views.append((self._stamp_ns, borders))
 
@@ -129,7 +130,7 @@ class Tracker:
         """Class names pass through; past the limit, new ones are all `vehicle`."""
         known = self._classes
         columns = [
-            known.setdefault(name if name in known or len(known) < _MAX_CLASSES else "vehicle", len(known))
+            known.setdefault(name if name in known or len(known) < _MAX_CLASSES else UNKNOWN_CLASS, len(known))
             for name in labels
         ]
         if missing := len(known) - self._records.votes.shape[1]:

@@ -1,0 +1,88 @@
+"""The installed nodes as separate processes, and a node to watch them with. The live tests use it too."""
+
+import signal
+import subprocess
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import rclpy
+import yaml
+from ament_index_python.packages import get_package_prefix
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import SingleThreadedExecutor
+
+from uav_nodes.inputs import qos
+from uav_nodes.plan import NodePlan
+
+PREFIX = Path(get_package_prefix("uav_perception"))
+
+
+class Graph:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self.diagnostics: dict[str, list[dict[str, str]]] = defaultdict(list)  # by node, each report's values
+
+    def __enter__(self) -> "Graph":
+        rclpy.init()
+        self.node = rclpy.create_node("watcher")
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self.node)
+        self.node.create_subscription(DiagnosticArray, "/diagnostics", self._take_diagnostics, 100)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in self.processes.values():
+            process.kill()
+            process.wait()
+        self.node.destroy_node()
+        rclpy.shutdown()
+
+    def start(self, *plans: NodePlan) -> None:
+        for plan in plans:
+            name = f"{plan.namespace}/{plan.executable}"
+            command = [str(PREFIX / "lib" / "uav_perception" / plan.executable)]
+            if plan.namespace:
+                command += ["--ros-args", "-r", f"__ns:={plan.namespace}"]
+            if plan.parameters:
+                self._file(name, "yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": plan.parameters}}))
+                command += ["--ros-args", "--params-file", str(self._file(name, "yaml"))]
+            with self._file(name, "log").open("w") as log:
+                self.processes[name] = subprocess.Popen(command, stdout=log, stderr=log, cwd=self.folder)
+
+    def stop(self) -> dict[str, int]:
+        """Ctrl-C to all at once. Returns their exit codes."""
+        for process in self.processes.values():
+            process.send_signal(signal.SIGINT)
+        return {name: process.wait(60) for name, process in self.processes.items()}
+
+    def log(self, name: str) -> str:
+        return self._file(name, "log").read_text()
+
+    def latest(self, name: str, key: str) -> str | None:
+        return self.diagnostics[name][-1].get(key) if self.diagnostics[name] else None
+
+    def collect(self, kind: Any, topic: str, latched: bool = False, raw: bool = False) -> list[Any]:
+        """A list that fills with the topic's messages during `wait`."""
+        heard: list[Any] = []
+        self.node.create_subscription(
+            kind, topic, lambda message: heard.append(message), qos(1000, latched=latched), raw=raw
+        )
+        return heard
+
+    def wait(self, until: Callable[[], object], timeout_s: float = 90.0) -> None:
+        end_s = time.monotonic() + timeout_s
+        while not until():
+            if time.monotonic() > end_s:
+                raise TimeoutError("\n".join(f"--- {name}\n{self.log(name)}" for name in self.processes))
+            self._executor.spin_once(0.05)
+
+    def _file(self, name: str, suffix: str) -> Path:
+        return self.folder / f"{name.strip('/').replace('/', '-')}.{suffix}"
+
+    def _take_diagnostics(self, message: DiagnosticArray) -> None:
+        for status in message.status:
+            self.diagnostics[status.name].append({"message": status.message} | {v.key: v.value for v in status.values})

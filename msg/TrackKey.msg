@@ -1,0 +1,3 @@
+string uav
+int64 boot
+uint32 track

@@ -1,0 +1,14 @@
+# A bulletin: what changed on one UAV since its last one. This is all that crosses the radio.
+# Repeats and reordering are harmless.
+
+# The stamp of the newest frame.
+std_msgs/Header header
+string uav
+# Names the sortie: one unbroken run of odometry under one tracker process.
+int64 boot
+# Latitude, longitude and height above the ellipsoid of the sortie's origin. Empty until the UAV has had a fix.
+float64[<=3] origin
+string[] classes
+Track[] tracks
+Thumbnail[] thumbnails
+Footprint[] footprints

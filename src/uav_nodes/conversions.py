@@ -1,0 +1,181 @@
+"""This project's types to its own messages, and back. `uav_core.messages` reads the inputs."""
+
+import math
+from array import array
+from dataclasses import fields
+from datetime import datetime, timezone
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from std_msgs.msg import Header
+from uav_perception import msg
+
+from uav_core.arrays import Array
+from uav_core.cues import MAX_CUES, Cues
+from uav_core.errors import InputError
+from uav_core.frames import Frame
+from uav_core.geodesy import Origin
+from uav_core.messages import to_ns
+from uav_core.poses import NS
+from uav_core.radio import EMBEDDING_SIZE, Bulletin, Footprint, Thumbnail, TrackSummary
+from uav_core.targets import Target, TargetMap
+
+MAP_FRAME = "uav_map"
+BOXES, TRACKS, TARGETS, CUES = (f"uav_perception/msg/{name}" for name in ("Boxes", "Tracks", "Targets", "SarCues"))
+_TRACK_FIELDS = [field.name for field in fields(TrackSummary) if field.name != "votes"]
+_MAX_RANGE_M = 1e6
+
+
+def to_time(stamp_ns: int) -> Time:
+    return Time(sec=stamp_ns // NS, nanosec=stamp_ns % NS)
+
+
+def header(stamp_ns: int, frame: str = "") -> Header:
+    return Header(stamp=to_time(stamp_ns), frame_id=frame)
+
+
+def boxes_message(frame: Frame, head: Header, track_ids: Array | None = None) -> msg.Boxes:
+    """With crops for the tracker or, given the tracks' ids, with those instead."""
+    found, boxes = frame.detections, []
+    assert found is not None
+    for k, ((left, top, width, height), score) in enumerate(
+        zip(found.boxes.tolist(), found.scores.tolist(), strict=True)
+    ):
+        box = msg.Box(label=found.labels[k], score=score, left=left, top=top, width=width, height=height)
+        if track_ids is not None:
+            box.track = int(track_ids[k])
+        elif (crop := found.crops[k]) is not None:
+            box.crop_height, box.crop_width = crop.shape[:2]
+            box.crop = array("B", crop.tobytes())
+        boxes.append(box)
+    width, height = frame.size or (0, 0)
+    return msg.Boxes(
+        header=head,
+        band=frame.band or "",
+        image_width=width,
+        image_height=height,
+        usable=frame.usable,
+        boot=frame.boot,
+        boxes=boxes,
+    )
+
+
+def tracks_message(bulletin: Bulletin) -> msg.Tracks:
+    classes = sorted({name for track in bulletin.tracks for name in track.votes})
+    return msg.Tracks(
+        header=header(bulletin.stamp_ns),
+        uav=bulletin.uav,
+        boot=bulletin.boot,
+        origin=list(bulletin.origin or ()),
+        classes=classes,
+        tracks=[
+            msg.Track(
+                votes=[track.votes.get(name, 0.0) for name in classes],
+                **{name: getattr(track, name) for name in _TRACK_FIELDS},
+            )
+            for track in bulletin.tracks
+        ],
+        thumbnails=[
+            msg.Thumbnail(
+                track=each.track, version=each.version, jpeg=array("B", each.jpeg), embedding=each.embedding.tolist()
+            )
+            for each in bulletin.thumbnails
+        ],
+        footprints=[
+            msg.Footprint(stamp_ns=each.stamp_ns, corners=each.corners.ravel().tolist()) for each in bulletin.footprints
+        ],
+    )
+
+
+def read_tracks(message: msg.Tracks) -> Bulletin:
+    """Raises `InputError` for a bulletin that no tracker would send, so that it never reaches the store."""
+    origin = message.origin
+    _require(not origin or (len(origin) == 3 and abs(origin[0]) <= 90 and math.isfinite(sum(origin))), "origin")
+    for each in message.footprints:
+        _require(
+            len(each.corners) >= 6
+            and len(each.corners) % 2 == 0
+            and sum(map(abs, each.corners)) < _MAX_RANGE_M * len(each.corners),
+            "footprint",
+        )
+    for each in message.thumbnails:
+        _require(len(each.embedding) == EMBEDDING_SIZE and math.isfinite(sum(each.embedding)), "embedding")
+    return Bulletin(
+        message.uav,
+        message.boot,
+        to_ns(message.header.stamp),
+        Origin(*origin) if origin else None,
+        [_read_track(track, message.classes) for track in message.tracks],
+        [
+            Thumbnail(each.track, each.version, bytes(each.jpeg), np.array(each.embedding))
+            for each in message.thumbnails
+        ],
+        [Footprint(each.stamp_ns, np.array(each.corners, float).reshape(-1, 2)) for each in message.footprints],
+    )
+
+
+def _read_track(track: msg.Track, classes: list[str]) -> TrackSummary:
+    values: dict[str, Any] = {name: getattr(track, name) for name in _TRACK_FIELDS}
+    points: dict[str, Any] = {
+        name: tuple(value.tolist()) for name, value in values.items() if isinstance(value, np.ndarray)
+    }
+    numbers = [
+        *(number for point in points.values() for number in point),
+        *track.votes,
+        track.sigma_m,
+        track.score,
+        track.height_m,
+    ]
+    _require(all(abs(number) < _MAX_RANGE_M for number in numbers) and track.height_m > 0, "track")
+    _require(len(track.votes) == len(classes) and sum(track.votes) > 0 <= min(track.votes), "track's votes")
+    return TrackSummary(
+        votes={name: share for name, share in zip(classes, track.votes, strict=True) if share}, **values | points
+    )
+
+
+def _require(sound: bool, part: str) -> None:
+    if not sound:
+        raise InputError(f"a bad {part}")
+
+
+def targets_message(result: TargetMap, stamp_ns: int) -> msg.Targets:
+    return msg.Targets(
+        header=header(stamp_ns, MAP_FRAME), origin=list(result.origin or ()), targets=list(map(_target, result.targets))
+    )
+
+
+def _target(target: Target) -> msg.Target:
+    return msg.Target(
+        id=target.id,
+        status=target.status,
+        latitude=target.latitude,
+        longitude=target.longitude,
+        sigma_m=target.sigma_m,
+        sar_id=target.sar_id or "",
+        label=target.label or "",
+        confidence=target.confidence or 0.0,
+        seen_by=list(target.seen_by),
+        last_seen=to_time(target.last_seen_ns or 0),
+        moving=target.moving,
+        tracks=[msg.TrackKey(uav=uav, boot=boot, track=track) for uav, boot, track in target.tracks],
+    )
+
+
+def cues_message(cues: Cues, time: datetime | None) -> msg.SarCues:
+    stamp_ns = round(time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp()) * NS if time else 0
+    places = zip(cues.ids, cues.latitude.tolist(), cues.longitude.tolist(), strict=True)
+    return msg.SarCues(
+        header=header(stamp_ns),
+        cues=[msg.SarCue(id=cue, latitude=north, longitude=east) for cue, north, east in places],
+    )
+
+
+def read_cues(message: msg.SarCues) -> Cues:
+    ids = [cue.id for cue in message.cues]
+    if len(ids) > MAX_CUES or len(set(ids) - {""}) < len(ids):
+        raise InputError(f"each cue needs an id of its own, and the limit is {MAX_CUES:,} cues")
+    _require(
+        all(abs(cue.latitude) <= 90 and abs(cue.longitude) <= 360 for cue in message.cues), "latitude or longitude"
+    )
+    return Cues.of(ids, [cue.latitude for cue in message.cues], [cue.longitude for cue in message.cues])

@@ -1,0 +1,24 @@
+"""Where a live mission's files go."""
+
+from datetime import datetime, timezone
+from itertools import count
+from pathlib import Path
+
+
+def timestamped(parent: Path, prefix: str = "") -> Path:
+    """A name in `parent`, after the time in UTC, that nothing has yet."""
+    stem = f"{prefix}{datetime.now(timezone.utc):%Y%m%d-%H%M%S}"
+    return next(path for number in count() if not (path := parent / (f"{stem}-{number}" if number else stem)).exists())
+
+
+def mission_folder(chosen: Path | None) -> Path:
+    return (chosen.expanduser() if chosen else timestamped(Path("missions"))).absolute()
+
+
+def set_aside(folder: Path, names: tuple[str, ...]) -> None:
+    """Move an earlier mission's files into a folder of their own, so that a new one never overwrites them."""
+    if found := [folder / name for name in names if (folder / name).exists()]:
+        earlier = timestamped(folder, "before-")
+        earlier.mkdir()
+        for file in found:
+            file.rename(earlier / file.name)

@@ -1,0 +1,143 @@
+"""Every UAV's `tracks` and `/sar/cues` in, `/targets` and the result files out."""
+
+import time
+from typing import Any
+
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+from uav_perception.msg import SarCues, Targets, Tracks
+from visualization_msgs.msg import MarkerArray
+
+from uav_association.fusion.fusion import Fusion
+from uav_core.errors import InputError
+from uav_core.files import check_writable
+from uav_core.messages import to_ns
+from uav_core.targets import TargetMap
+from uav_nodes.base import PerceptionNode
+from uav_nodes.conversions import CUES, TRACKS, read_cues, read_tracks, targets_message
+from uav_nodes.folders import mission_folder, set_aside
+from uav_nodes.inputs import Input, qos
+from uav_nodes.markers import markers_message
+from uav_nodes.tracker import KEPT_BULLETINS
+from uav_report.features import to_geojson, to_utc
+from uav_report.results import RESULT_NAMES, write_results
+
+_SOLVE_EVERY_S = 0.5
+_REST_PER_SOLVE = 2  # times the last solve's duration, so that a large map leaves time for messages
+_LAST_BULLETINS_S = 1.0  # trackers that stop at the same moment still send one
+
+
+class FusionNode(PerceptionNode):
+    def __init__(self) -> None:
+        super().__init__("fusion")
+        self._fusion = Fusion(self.settings)
+        self._map = TargetMap([])
+        self._sar_time = self.settings.sar.time
+        self._out = mission_folder(self.settings.live.out)
+        check_writable(self._out)
+        self._stale = self._unsaved = self._has_saved = False
+        self._rest_until_s = 0.0
+        self._refused = 0
+        self._unplaced: set[tuple[str, int]] = set()  # sorties that have reported without a fix
+        self._cue_warnings: list[str] = []
+        self._links: dict[str, Input] = {}
+        self._cues = self.listen("/sar/cues", CUES, self._take_cues, depth=1)
+        self._targets = self.create_publisher(Targets, "/targets", qos(1, latched=True))
+        self._markers = self.create_publisher(MarkerArray, "/targets/markers", qos(1, latched=True))
+        self._geojson = self.create_publisher(String, "/targets/geojson", qos(1, latched=True))
+        self.create_service(Trigger, "~/save", self._save_on_request)
+        for uav in self.settings.uavs:
+            self._link(f"/{uav}/tracks")
+        self.every(_SOLVE_EVERY_S, self._discover)
+        self.every(self.settings.live.save_period_s, lambda: self._unsaved and self._save())
+        self.get_logger().info(f"Results go to {self._out}")
+
+    def work(self) -> bool:
+        started_s = time.monotonic()
+        if not self._stale or started_s < self._rest_until_s:
+            return False
+        self._solve()
+        self._rest_until_s = time.monotonic() + max(_SOLVE_EVERY_S, _REST_PER_SOLVE * (time.monotonic() - started_s))
+        return True
+
+    def finish(self) -> None:
+        self.drain(_LAST_BULLETINS_S if self._links else 0)
+        if self._stale or self._unsaved:
+            saved, text = self._save()
+            if not saved:
+                raise InputError(text)
+            self.get_logger().info(text)
+
+    def waiting_for(self) -> list[str]:
+        waiting = [link.describe() for link in self._links.values() if not link.flowing]
+        waiting += [] if self._links else ["any UAV's tracks (/NAME/tracks)"]
+        waiting += [f"a fix from {uav}" for uav in sorted({uav for uav, _ in self._unplaced})]
+        return waiting + ([] if self._cues.count else [f"{self._cues.describe()}, if there is a SAR pass"])
+
+    def dropped(self) -> int:
+        return self._refused
+
+    def _link(self, topic: str) -> None:
+        if topic not in self._links:
+            self._links[topic] = self.listen(topic, TRACKS, self._take_tracks, KEPT_BULLETINS)
+
+    def _discover(self) -> None:
+        for topic, kinds in self.get_topic_names_and_types():
+            if topic.endswith("/tracks") and TRACKS in kinds:
+                self._link(topic)
+
+    def _take_tracks(self, message: Tracks) -> None:
+        try:
+            bulletin = read_tracks(message)
+        except InputError as error:
+            self._refused += 1
+            self.problems[f"bulletins refused: {error}"] += 1
+            return
+        self._fusion.receive(bulletin)
+        (self._unplaced.discard if bulletin.origin else self._unplaced.add)((bulletin.uav, bulletin.boot))
+        self.health.handled(bulletin.stamp_ns)
+        self._stale = True
+
+    def _take_cues(self, message: SarCues) -> None:
+        try:
+            self._fusion.cues = read_cues(message)
+        except InputError as error:
+            self.problems[f"cue lists refused: {error}"] += 1
+            return
+        self._sar_time = to_utc(stamp_ns) if (stamp_ns := to_ns(message.header.stamp)) else self.settings.sar.time
+        self._stale = True
+
+    def _solve(self) -> None:
+        self._map = self._fusion.solve()
+        self._stale, self._unsaved, self._cue_warnings = False, True, []
+        try:
+            if self._map.origin:
+                self._fusion.cues.check_near(self._map.origin)
+        except InputError as error:
+            self._cue_warnings = [str(error)]
+            self.problems["maps made with SAR cues that are all far from the flight, or swapped"] += 1
+        now_ns = self.get_clock().now().nanoseconds
+        self._targets.publish(targets_message(self._map, now_ns))
+        self._markers.publish(markers_message(self._map, now_ns))
+        self._geojson.publish(String(data=to_geojson(self._map.targets, self._sar_time)))
+
+    def _save(self) -> tuple[bool, str]:
+        if self._stale:
+            self._solve()
+        warnings = [f"{uav}: a sortie is left out, because it has had no fix" for uav, _ in sorted(self._unplaced)]
+        warnings += self._cue_warnings + [
+            f"{count} {problem}" for problem, count in self.problems.items() if "refused" in problem
+        ]
+        try:
+            if not self._has_saved:
+                set_aside(self._out, RESULT_NAMES)
+            write_results(self._out, self._map, self._sar_time, warnings)
+        except OSError as error:
+            self.problems[f"saves failed: {error.strerror}"] += 1
+            return False, f"Cannot write into {self._out}: {error.strerror}"
+        self._unsaved, self._has_saved = False, True
+        return True, f"Saved {sum(target.is_vehicle for target in self._map.targets)} vehicles in {self._out}"
+
+    def _save_on_request(self, _: Any, response: Trigger.Response) -> Trigger.Response:
+        response.success, response.message = self._save()
+        return response

@@ -1,0 +1,69 @@
+"""A node's rate, delay, drops and unmet needs, for `/diagnostics` and its log."""
+
+import time
+from collections import Counter
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+_LOG_EVERY_S = 15.0
+_GRACE_S = 2.0  # for discovery, before the log says that a topic is missing
+_RECENT_S = 5.0
+
+
+class Health:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._count = 0
+        self._delays_ns: list[int] = []
+        self._reported_s = self._logged_s = self._started_s = time.monotonic()
+        self._logged: list[str] | None = None
+        self._problems: Counter[str] = Counter()
+        self._happened_s: dict[str, float] = {}
+
+    def handled(self, stamp_ns: int | None = None) -> None:
+        """One more frame or message is done. Its delay runs from its stamp to now on the node's clock."""
+        self._count += 1
+        if stamp_ns is not None:
+            self._delays_ns.append(self._node.get_clock().now().nanoseconds - stamp_ns)
+
+    def report(self, waiting: list[str], dropped: int, problems: Counter[str]) -> None:
+        """`dropped` and `problems` are totals since the start. Only what is recent raises the level."""
+        now_s = time.monotonic()
+        rate_hz = self._count / max(now_s - self._reported_s, 1e-3)
+        delay_ms = f"{sum(self._delays_ns) / len(self._delays_ns) / 1e6:.0f}" if self._delays_ns else ""
+        self._count, self._delays_ns, self._reported_s = 0, [], now_s
+        counted = problems + Counter({"dropping some of its input": dropped})
+        self._happened_s |= dict.fromkeys(counted - self._problems, now_s)
+        self._problems = counted
+        concerns = [f"waiting for {topic}" for topic in waiting]
+        concerns += [problem for problem, then_s in self._happened_s.items() if now_s - then_s < _RECENT_S]
+
+        values = {
+            "rate_hz": f"{rate_hz:.1f}",
+            "delay_ms": delay_ms,
+            "dropped": dropped,
+            "waiting_for": "; ".join(waiting),
+            **problems,
+        }
+        status = DiagnosticStatus(
+            level=DiagnosticStatus.WARN if concerns else DiagnosticStatus.OK,
+            name=self._node.get_fully_qualified_name(),
+            hardware_id=self._node.get_namespace().strip("/") or "ground",
+            message="; ".join(concerns) or "OK",
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+        message = DiagnosticArray(status=[status])
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(message)
+
+        if now_s - self._started_s > _GRACE_S and (concerns != self._logged or now_s - self._logged_s > _LOG_EVERY_S):
+            self._logged, self._logged_s = concerns, now_s
+            figures = (
+                f"{rate_hz:.1f} Hz, {f'{delay_ms} ms delay' if delay_ms else 'no delay measured'}, {dropped} dropped"
+            )
+            if concerns:
+                self._node.get_logger().warning(f"{status.message} [{figures}]")
+            else:
+                self._node.get_logger().info(figures)

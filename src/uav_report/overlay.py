@@ -1,0 +1,27 @@
+"""A picture with its boxes drawn in."""
+
+from collections.abc import Sequence
+
+import cv2
+
+from uav_core.arrays import Array
+
+_COLOURS = {"confirmed": (60, 160, 255), "uav_only": (255, 180, 0)}
+_UNNAMED = (235, 235, 235)
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+
+
+def draw_boxes(picture: Array, boxes: Sequence[Sequence[float]], names: Sequence[tuple[str, str] | None]) -> Array:
+    """An RGB copy. Each name is a target's id and status; a box that is on no target yet is thin and white."""
+    canvas = picture.copy() if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
+    unit = max(round(canvas.shape[1] / 800), 1)
+    for (left, top, width, height), name in zip(boxes, names, strict=True):
+        x, y = round(left), round(top)
+        colour = _COLOURS.get(name[1], _UNNAMED) if name else _UNNAMED
+        cv2.rectangle(canvas, (x, y), (round(left + width), round(top + height)), colour, unit * (2 if name else 1))
+        if name:
+            (text_width, text_height), _ = cv2.getTextSize(name[0], _FONT, 0.36 * unit, unit)
+            y = max(y, text_height + 3)
+            cv2.rectangle(canvas, (x - 1, y - text_height - 3), (x + text_width + 1, y), colour, cv2.FILLED)
+            cv2.putText(canvas, name[0], (x, y - 3), _FONT, 0.36 * unit, (0, 0, 0), unit, cv2.LINE_AA)
+    return canvas
