@@ -71,6 +71,10 @@ def test_all_four_statuses():
     assert places_of([t for t in result.targets if t.sar_id == "empty"])[0] == pytest.approx([15, 0], abs=0.3)
 
 
+def test_a_pass_that_is_far_more_off_than_stated_is_still_tied():
+    assert set(statuses(solve(survey("a", CARS), cues_at(REAL, offset=(60, 70)))).values()) == {"confirmed"}
+
+
 def test_black_frames_reject_no_cue():
     bulletins = survey("a", CARS) + survey("b", [], north=200, usable=False) + survey("c", [], north=-200)
     verdicts = statuses(solve(bulletins, cues_at(REAL | {"dark": (20, 200), "lit": (20, -200)})))
@@ -81,7 +85,7 @@ def test_no_cue_is_rejected_or_confirmed_on_a_guessed_offset():
     row = [(6.0 * place, 0) for place in range(8)]
     result = solve(survey("a", row), cues_at({"x": row[3], "y": row[4], "z": (20, 25)}, offset=(3, 0)))
     assert set(statuses(result).values()) == {"sar_unseen"}
-    assert (result.sar_offset.matches, result.sar_offset.sigma_m) == (0, 15)
+    assert (result.sar_offset.matches, result.sar_offset.sigma_m) == (0, pytest.approx(15))
 
 
 def test_cues_with_no_flight_yet_are_unseen():

@@ -9,12 +9,12 @@ from uav_core.detections import Detections
 from uav_core.poses import NS
 
 
-def track(boxes, frames, speed=8.0, every=1):
-    """What the ground holds after `frames` at 10 Hz of `boxes(frame, view)`."""
+def track(boxes, frames, speed=8.0, every=1, rate_hz=10):
+    """What the ground holds after `frames` of `boxes(frame, view)`."""
     tracker, store = Tracker("uav1"), SortieStore()
     for frame in range(frames):
-        view = view_from(speed * frame / 10)
-        tracker.update(START_NS + frame * NS // 10, view, boxes(frame, view))
+        view = view_from(speed * frame / rate_hz)
+        tracker.update(START_NS + frame * NS // rate_hz, view, boxes(frame, view))
         if frame % every == 0 or frame == frames - 1:
             store.absorb(tracker.bulletin(ORIGIN))
     return [summary for summary in store.tracks.values() if not summary.withdrawn], store
@@ -52,6 +52,19 @@ def test_a_driving_car_is_one_track_with_its_velocity():
     (car,), _ = track(lambda frame, view: boxes_of(view, [(30 - 1.2 * frame, 2)]), 25)
     assert car.moving
     assert (*car.xy, *car.velocity) == pytest.approx((30 - 1.2 * 24, 2, -12, 0), abs=0.2)
+
+
+@pytest.mark.parametrize(("rate_hz", "speed"), [(4, 30), (2, 15)])
+def test_fast_traffic_is_tracked_at_a_low_frame_rate(rate_hz, speed):
+    (car,), _ = track(
+        lambda frame, view: boxes_of(view, [(5, speed * frame / rate_hz - 35)]), 9, speed=0, rate_hz=rate_hz
+    )
+    assert (car.hits, *car.velocity) == pytest.approx((9, 0, speed), abs=0.3)
+
+
+def test_a_compass_error_does_not_set_parked_cars_moving():
+    (car,), _ = track(lambda frame, view: boxes_of(view_from(view.position[0], yaw=8), [(40, 10)]), 100)
+    assert not car.moving
 
 
 def test_a_car_that_stops_stands_where_it_stopped():

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -55,6 +56,8 @@ def _check_count(count: int) -> None:
 def _checked(cue: str, latitude: float, longitude: float, place: str) -> _Cue:
     if abs(latitude) <= 90 and -180 <= longitude <= 360:
         return cue, latitude, longitude
+    if not math.isfinite(latitude + longitude):
+        raise InputError(f"{place} has a coordinate that is not a number")
     hint = (
         "latitude and longitude seem swapped"
         if abs(longitude) <= 90 and abs(latitude) <= 180

@@ -20,6 +20,8 @@ def replay_and_report(bags: Sequence[Path], truth_file: Path | None, settings: S
     check_writable(out)
     with terminal.progress_bar("Replaying") as progress:
         run = replay(bags, cues, settings, progress)
+    if cues is not None and not len(cues):
+        run.warnings.append(f"The cue list {settings.sar.file} is empty.")
     figures = score(run.map.targets, truth) if truth else None
     write_results(out, run.map, settings.sar.time, run.warnings, run.boxes, figures)
 

@@ -9,6 +9,7 @@ from rclpy.node import Node
 _LOG_EVERY_S = 15.0
 _GRACE_S = 2.0  # for discovery, before the log says that a topic is missing
 _RECENT_S = 5.0
+_OTHER_CLOCK_MS = 3_600_000
 
 
 class Health:
@@ -39,6 +40,12 @@ class Health:
         self._problems = counted
         concerns = [f"waiting for {topic}" for topic in waiting]
         concerns += [problem for problem, then_s in self._happened_s.items() if now_s - then_s < _RECENT_S]
+
+        if delay_ms and abs(int(delay_ms)) > _OTHER_CLOCK_MS:
+            concerns.append(
+                "the stamps are on another clock than this node's; for a bag or a simulator, set use_sim_time"
+            )
+            delay_ms = ""
 
         values = {
             "rate_hz": f"{rate_hz:.1f}",

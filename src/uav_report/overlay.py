@@ -16,10 +16,11 @@ def draw_boxes(picture: Array, boxes: Sequence[Sequence[float]], names: Sequence
     canvas = picture.copy() if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
     unit = max(round(canvas.shape[1] / 800), 1)
     for (left, top, width, height), name in zip(boxes, names, strict=True):
-        x, y = round(left), round(top)
         colour = _COLOURS.get(name[1], _UNNAMED) if name else _UNNAMED
-        cv2.rectangle(canvas, (x, y), (round(left + width), round(top + height)), colour, unit * (2 if name else 1))
+        cv2.rectangle(canvas, (round(left), round(top), round(width), round(height)), colour, unit * (2 if name else 1))
+    for (left, top, _, _), name in zip(boxes, names, strict=True):  # afterwards, so that no box crosses an id
         if name:
+            x, y, colour = round(left), round(top), _COLOURS.get(name[1], _UNNAMED)
             (text_width, text_height), _ = cv2.getTextSize(name[0], _FONT, 0.36 * unit, unit)
             y = max(y, text_height + 3)
             cv2.rectangle(canvas, (x - 1, y - text_height - 3), (x + text_width + 1, y), colour, cv2.FILLED)

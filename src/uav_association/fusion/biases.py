@@ -13,6 +13,7 @@ from uav_core.arrays import Array
 from uav_core.settings import FusionSettings
 
 _LEG_DRIFT_M = 0.35
+_CAUTION = 2.0  # while matching, a pose or the pass may be this many times worse than stated
 _PER_SORTIE, _PER_LEG, _SAR = 6, 2, 2
 
 
@@ -21,7 +22,9 @@ class Biases:
         self._sorties, self._position_m, self._sar_offset_m = sorties, settings.position_bias_m, sar_offset_m
         first_leg = _SAR + _PER_SORTIE * sorties
         size = first_leg + _PER_LEG * (sightings.leg.max(initial=-1) + 1)
-        self.mean, self.covariance = np.zeros(size), np.eye(size)
+        self._prior_var = np.ones(size)
+        self._prior_var[:first_leg] = _CAUTION**2
+        self.mean, self.covariance = np.zeros(size), np.diag(self._prior_var)
 
         from_nadir = as_complex(np.array([track.from_nadir for track in sightings.summary]))
         right = as_complex(np.array([track.camera_right for track in sightings.summary]))
@@ -69,6 +72,17 @@ class Biases:
         gain = cross @ np.linalg.inv(np.eye(len(used)) + information @ cross[used])
         self.mean += gain @ (weighted @ residuals).real
         self.covariance -= gain @ information @ cross.T
+
+    def settle(self, sar_is_tied: bool) -> None:
+        """Once the matching is done, trade the cautious prior for the stated one.
+
+        A pass that is tied to the map keeps its wide prior, so that it is moved onto the fleet and never pulls the fleet.
+        """
+        stated = np.ones(len(self.mean))
+        stated[:_SAR] = _CAUTION**2 if sar_is_tied else 1
+        information = np.linalg.inv(self.covariance)
+        self.covariance = np.linalg.inv(information + np.diag(1 / stated - 1 / self._prior_var))
+        self.mean, self._prior_var = self.covariance @ (information @ self.mean), stated
 
     def _rows(self, values: Array, columns: Array) -> csr_array:
         starts = np.arange(len(values) + 1) * values.shape[1]

@@ -15,7 +15,7 @@ from uav_association.fusion.sightings import Sightings
 from uav_core.arrays import Array
 
 _CLEAR_VIEWS = 3
-_SAME_VEHICLE_M = 1.4
+_SAME_VEHICLE_M, _BROKEN_TRACK_M = 1.4, 2.3
 _UNPLACED = -1
 
 
@@ -98,4 +98,8 @@ def _merge_touching(sightings: Sightings, rows: Array, groups: Array, biases: Bi
     groups = np.unique(groups, return_inverse=True)[1]
     z = as_pattern(sightings, rows, groups, biases).z
     a, b = pairs_within(z, z, _SAME_VEHICLE_M)
+    own = sightings[rows]
+    ended, begun = pairs_within(own.z, own.z, _BROKEN_TRACK_M)
+    broken = (own.leg[ended] == own.leg[begun]) & (own.last_ns[ended] < own.first_ns[begun])
+    a, b = np.append(a, groups[ended[broken]]), np.append(b, groups[begun[broken]])
     return connected_components(coo_array((np.ones(len(a)), (a, b))), directed=False)[1][groups]

@@ -18,10 +18,12 @@ from uav_association.fusion.biases import Biases
 from uav_core.arrays import Array
 
 _SEARCH_SIGMAS = 4.0
-_HYPOTHESES, _TURNS = 12, 5
+_TURNS = 6
 _VOTE_CELLS = 600  # at most, along each side
-_SHAPE_VAR = 0.5  # m^2 that a plain shift leaves unexplained
-_REFINE_WITHIN_M = 7.0
+# Square metres that a plain shift may leave unexplained, and the shifts to try. A fine vote tells the bays of a car
+# park apart; a coarse one still finds a pattern that heading errors have bent.
+_VOTES = ((0.5, 10), (6.0, 3))
+_REFINE_WITHIN_M = 5.0
 _TAIL = 8.0  # degrees of freedom of the Student t that errors follow
 _GATE = 30.0  # squared sigmas
 _EXPECTED_MATCHES, _EXPECTED_MISSES = (
@@ -79,9 +81,12 @@ def register(a: Pattern, b: Pattern, biases: Biases, forbidden: Array | None = N
         return Matches.none()
     problem = _Problem(a, b, i, j, biases)
     hypotheses = {b"": (np.zeros(0, int), problem.match_rate_evidence(np.zeros(0, int)))}
-    for shift in _likely_shifts(problem.gap, problem.vote_weights(), shift_sigma):
-        pairs, evidence = problem.refine(shift)
-        hypotheses.setdefault(pairs.tobytes(), (pairs, evidence))
+    for shape_var, count in _VOTES:
+        for shift in _likely_shifts(problem.gap, problem.vote_weights(shape_var), shape_var, shift_sigma)[:count]:
+            pairs, evidence = problem.refine(shift, shape_var)
+            hypotheses[pairs.tobytes()] = max(
+                hypotheses.get(pairs.tobytes(), (pairs, -np.inf)), (pairs, evidence), key=lambda each: each[1]
+            )
     all_pairs, evidences = zip(*hypotheses.values(), strict=True)
     probability = np.zeros(len(i))
     for pairs, weight in zip(all_pairs, softmax(evidences), strict=True):
@@ -105,15 +110,15 @@ class _Problem:
             jacobian[:, used] @ root for jacobian in jacobians
         )  # of unit Gaussian unknowns
 
-    def vote_weights(self) -> Array:
-        return np.maximum(_log_density(0, self.var + _SHAPE_VAR) + self.affinity + self.bonus, 0.3)
+    def vote_weights(self, shape_var: float) -> Array:
+        return np.maximum(_log_density(0, self.var + shape_var) + self.affinity + self.bonus, 0.3)
 
-    def refine(self, shift: complex) -> tuple[Array, float]:
+    def refine(self, shift: complex, shape_var: float) -> tuple[Array, float]:
         """The pairs of the hypothesis that starts from this shift, and its log evidence."""
-        near = np.flatnonzero(np.abs(self.gap - shift) < _REFINE_WITHIN_M + 2 * np.sqrt(self.var))
+        near = np.flatnonzero(np.abs(self.gap - shift) < _REFINE_WITHIN_M + 3 * np.sqrt(self.var + shape_var))
         i, j, gap, var, affinity = self.i[near], self.j[near], self.gap[near], self.var[near], self.affinity[near]
         effect = self._effect_a[self._row_a[near]] - self._effect_b[self._row_b[near]]
-        residual, doubt, chosen = gap - shift, np.full(len(near), _SHAPE_VAR), None
+        residual, doubt, chosen = gap - shift, np.full(len(near), shape_var), None
         for _ in range(_TURNS):
             squares = norm2(residual) / (var + doubt)
             gains = np.where(squares < _GATE, _log_density(squares, var + doubt) + affinity + self.bonus[near], 0)
@@ -170,17 +175,18 @@ def _look_affinity(a: Pattern, b: Pattern, i: Array, j: Array) -> Array | float:
     return known * np.maximum(_LOOK_TRUST * (similarity - _NEUTRAL_SIMILARITY), -1.5)
 
 
-def _likely_shifts(gaps: Array, weights: Array, sigma: float) -> Array:
-    """The peaks of the pairs' votes, each weighed against the prior."""
+def _likely_shifts(gaps: Array, weights: Array, shape_var: float, sigma: float) -> Array:
+    """The peaks of the pairs' votes, each weighed against the prior, best first."""
     reach = np.abs(as_points(gaps)).max() + 2
-    cell = max(0.4, 2 * reach / _VOTE_CELLS)
+    blur_m = np.sqrt(shape_var + 0.3)
+    cell = max(blur_m / 2, 2 * reach / _VOTE_CELLS)
     side = int(2 * reach / cell) + 1
     x, y = ((as_points(gaps) + reach) / cell).astype(int).T
     votes = np.bincount(y * side + x, weights, side * side).reshape(side, side)
-    blur = max(0.9 / cell, 0.8)
+    blur = max(blur_m / cell, 0.8)
     votes = cv2.GaussianBlur(votes, (0, 0), blur, borderType=cv2.BORDER_CONSTANT) * 2 * np.pi * blur**2
     y, x = np.nonzero((votes == cv2.dilate(votes, np.ones((3, 3), np.uint8))) & (votes > 0.1))
     shifts = (x + 0.5) * cell - reach + 1j * ((y + 0.5) * cell - reach)
-    score = votes[y, x] - norm2(shifts) / (2 * (sigma**2 + _SHAPE_VAR))
-    best = np.argsort(-score, kind="stable")[:_HYPOTHESES]
+    score = votes[y, x] - norm2(shifts) / (2 * (sigma**2 + shape_var))
+    best = np.argsort(-score, kind="stable")
     return shifts[best[score[best] > score.max(initial=0) / 3 - 10]]

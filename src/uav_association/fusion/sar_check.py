@@ -38,12 +38,13 @@ def check_cues(
     vehicle, offset = np.full(len(cue_z), NO_VEHICLE), biases.of_cues(1)
     coverage.shift(-biases.sortie_shifts)
     searched = np.bincount(coverage.looks(cue_z).point, minlength=len(cue_z)) >= settings.min_views
-    reach_m = 6 * settings.offset_m + 50
+    reach_m = 5 * np.sqrt(biases.variance(offset)[0]) + 30
     near = np.unique(pairs_within(vehicles.z, cue_z, reach_m)[1])
     cues = Pattern(cue_z[near], np.full(len(near), settings.noise_m**2), biases.of_cues(len(near)), searched[near])
     before = biases.mean.copy()
     matches = register(cues, replace(vehicles, expected=firm), biases)
     sure = learn(cues, vehicles, matches, biases)
+    biases.settle(sar_is_tied=sure > 0)
     confirmed = matches.probability >= _CONFIRM
     vehicle[near[matches.a[confirmed]]] = matches.b[confirmed]
 

@@ -12,9 +12,9 @@ from uav_core.arrays import Array, Table
 
 _POSE_WANDER = 0.08  # m^2/s: a parked vehicle seems to drift with the UAV's own error
 _ACCELERATION = 3.0  # m^2/s^3
-_NEW_SPEED_M_S = 9.0  # one sigma, of a vehicle first seen
+_NEW_SPEED_M_S = 13.0  # one sigma, of a vehicle first seen
 _PULL_AWAY_M_S = 1.5  # one sigma, of a vehicle that was parked a moment ago
-_NEW_DRIVING = 0.15
+_NEW_DRIVING = 0.25
 _SWITCHES_PER_S = 0.03
 _MIN_CHANCE = 1e-4
 

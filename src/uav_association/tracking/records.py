@@ -11,7 +11,8 @@ from uav_core.camera import View
 from uav_core.radio import XY, TrackSummary
 
 COUNTED_MISSES = 12  # before a track's first box and after its last; a vehicle may arrive and leave
-_DRIVEN_M, _DRIVING_M_S, _STOPPED_M_S = 2.0, 1.0, 0.6
+_DRIVEN_M, _DRIVING_M_S, _STOPPED_M_S = 1.7, 1.0, 0.6
+_SEEMING_DRIFT = 0.16  # of the way flown: how far a heading error of 9 degrees carries a parked vehicle
 _DRIVING_HITS, _DRIVING_SIGMA_M = 6, 0.4
 _CUT_BOX_VOTE, _MIN_WEIGHT = 0.2, 0.05
 _BETTER_CROP = 1.15  # a thumbnail is sent again only for a clear gain
@@ -82,14 +83,16 @@ class Records(Table):
         self.sums[rows] += terms * (np.maximum(1 - motion.driving[rows], _MIN_WEIGHT) / found.var)[:, None]
         self.last_z[rows] = motion.position[rows]
 
-    def note_motion(self, rows: Array, whole: Array, motion: Motion) -> None:
+    def note_motion(self, rows: Array, whole: Array, motion: Motion, view: View) -> None:
         """A vehicle moves once it has really left its place: a stray box or two beside a parked one is not enough."""
         driving = motion.driving[rows]
         self.driving_hits[rows] = np.where(driving > 0.5, self.driving_hits[rows] + whole, 0)
         rows = rows[whole & (self.moving[rows] | (driving > 0.9))]
         if len(rows):
             speed, sums = np.abs(motion.velocity[rows]), self.sums[rows]
-            away = np.abs(motion.xy[rows] - sums[:, _PLACE] / sums[:, _WEIGHT]) > _DRIVEN_M
+            place, from_nadir = (sums[:, column] / sums[:, _WEIGHT] for column in (_PLACE, _FROM_NADIR))
+            flown_m = np.abs(complex(*view.position[:2]) - (place - from_nadir))
+            away = np.abs(motion.xy[rows] - place) > _DRIVEN_M + _SEEMING_DRIFT * flown_m
             lasting = self.driving_hits[rows] >= np.minimum(_DRIVING_HITS, self.hits[rows] - 2)
             stopped = (speed < _STOPPED_M_S) & (motion.driving[rows] < 0.1)
             self.moving[rows] = np.where(self.moving[rows], ~stopped, away & lasting & (speed > _DRIVING_M_S))

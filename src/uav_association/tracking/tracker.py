@@ -19,7 +19,7 @@ from uav_core.radio import Bulletin, Footprint, Thumbnail, TrackSummary
 from uav_core.settings import TrackerSettings
 
 NO_TRACK = 0
-_NEW_PER_M2 = 2e-3  # how likely a box is to be something new or false, against which a match must win
+_MIN_NEW_PER_M2, _NEW_AVERAGING = 5e-5, 0.1
 _GATE_SIGMAS = 4.0
 _MAX_GATE_M = 40.0
 _SAME_VEHICLE_M = 1.2  # no two vehicles stand closer
@@ -44,6 +44,7 @@ class Tracker:
         self._past_views: deque[tuple[int, Array]] = deque(maxlen=COUNTED_MISSES + self._settings.confirm_frames)
         self._stamp_ns = self._footprint_ns = -NS
         self._frames = self._last_id = 0
+        self._new_per_m2 = _MIN_NEW_PER_M2  # of boxes that are new or false; a match must be likelier than that
         self._summaries: list[TrackSummary] = []
         self._thumbnails: list[Thumbnail] = []
         self._footprints: list[Footprint] = []
@@ -57,6 +58,7 @@ class Tracker:
         found = self._spots.filter(measure(detections, view), stamp_ns / NS)
         rows, boxes = self._match(found)
         self._correct(rows, found[boxes])
+        self._note_clutter(len(found) - len(boxes), view)
         rows, boxes = self._start_tracks(found, rows, boxes)
         self._record(rows, found[boxes], detections, view, usable)
         ids = np.full(len(detections), NO_TRACK)
@@ -91,12 +93,18 @@ class Tracker:
         rows, boxes = pairs_within(motion.position, found.z, np.minimum(_GATE_SIGMAS * np.sqrt(spread), _MAX_GATE_M))
         parked, driving = motion.densities(rows, found.z[boxes], found.var[boxes])
         trust = np.where(records.confirmed, 4, 1) * (records.hits + 1) / (records.views + records.misses + 1)
-        chosen = assign(rows, boxes, np.log((parked + driving) * trust[rows] / _NEW_PER_M2 + 1e-12))
+        chosen = assign(
+            rows, boxes, np.log((parked + driving) * trust[rows] / max(self._new_per_m2, _MIN_NEW_PER_M2) + 1e-12)
+        )
         return rows[chosen], boxes[chosen]
 
     def _correct(self, rows: Array, found: Measurements) -> None:
         self._motion.correct(rows, found.z, found.var)
         self._stillness.observe(rows, found)
+
+    def _note_clutter(self, unmatched: int, view: View) -> None:
+        area_m2 = view.camera.width * view.camera.height * view.central_metres_per_pixel**2
+        self._new_per_m2 += _NEW_AVERAGING * (unmatched / area_m2 - self._new_per_m2)
 
     def _start_tracks(self, found: Measurements, rows: Array, boxes: Array) -> tuple[Array, Array]:
         """Every box that matched no track starts one. Returns the matches with these added."""
@@ -120,7 +128,7 @@ class Tracker:
         records.note_frame(in_view, self._stamp_ns)
         records.note_boxes(rows, boxes.scores, self._class_columns(boxes.labels), found.whole, self._stamp_ns)
         records.note_places(rows, found, self._motion, view)
-        records.note_motion(rows, found.whole, self._motion)
+        records.note_motion(rows, found.whole, self._motion, view)
         has_crop = np.array([crop is not None for crop in boxes.crops], bool)
         records.note_crops(rows, boxes.crops, has_crop * boxes.scores * np.where(found.whole, 1, _CUT_CROP_QUALITY))
         if usable:
