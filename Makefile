@@ -19,8 +19,9 @@ lint: $(DEV)/installed
 test-core: $(DEV)/installed
 	$(DEV)/bin/pytest
 
+# Humble always checks the types of message fields; Jazzy has to be asked.
 test-live: ros
-	tools/with-ros python -m pytest tests/live --confcutdir tests/live
+	ROS_PYTHON_CHECK_FIELDS=1 tools/with-ros python -m pytest tests/live --confcutdir tests/live
 
 # CMake refuses NumPy's headers from an environment inside the source folder, so colcon is shown a folder of links.
 ros: $(ROS)/installed

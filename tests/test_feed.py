@@ -21,9 +21,10 @@ def fly(
     place=lambda t: (8 * t, 0, 80),
     has_pose=lambda t: True,
     settings=("camera.mount_deg=[0, 90, 0]",),
+    max_delay_s=np.inf,
 ):
     """`camera(t)` gives the topics and messages of the frame at t, five times a second."""
-    feed, frames = Feed(load_settings(None, settings)), []
+    feed, frames = Feed(load_settings(None, settings), max_delay_s), []
     for time_s in np.arange(seconds * 10) / 10:
         if has_pose(time_s):
             feed.push("odom", ros_messages.odometry(head(time_s), "body", np.array(place(time_s), float), LEVEL))
@@ -99,6 +100,31 @@ def test_bands_are_paired_and_one_goes_on_when_the_other_stops():
         (False, True)
     ] * 20
     assert "the rgb camera had stopped" in next(iter(feed.problems))
+
+
+def test_the_very_first_pictures_are_paired_even_if_their_pose_is_there_already():
+    _, frames = fly(lambda t: [*picture("rgb", t - 0.05), *picture("ir", t - 0.05)], seconds=1)
+    assert [(frame.rgb is not None, frame.ir is not None) for frame in frames] == [(True, True)] * 5
+
+
+def test_waiting_for_a_slow_camera_or_slow_poses_is_not_taken_for_falling_behind():
+    def cameras(time_s):
+        return [*picture("rgb", time_s), *(picture("ir", time_s) if time_s % 1 < 0.1 else ())]
+
+    assert len(fly(cameras, max_delay_s=0.25)[1]) == 30
+    assert len(fly(boxes, max_delay_s=0.25, has_pose=lambda t: round(t * 10) % 10 == 0)[1]) == 30
+
+
+def test_a_slow_consumer_gets_the_newest_frames_and_its_delay_does_not_grow():
+    feed, delays_s = Feed(load_settings(None, ["camera.mount_deg=[0, 90, 0]"]), max_delay_s=0.25), []
+    for step in range(300):
+        feed.push("odom", ros_messages.odometry(head(step / 30), "body", np.array([step / 4, 0, 80]), LEVEL))
+        for topic, message in boxes(step / 30):
+            feed.push(topic, message)
+        if step % 3 == 2 and (frame := next(feed.frames(), None)):
+            delays_s.append(step / 30 - (frame.stamp_ns - START_NS) / NS)
+    assert (len(delays_s), feed.frames_seen - feed.frames_skipped) == (100, 100)
+    assert max(delays_s) <= 0.25
 
 
 def test_a_smaller_infrared_picture_through_another_lens_is_laid_on_the_colour_one():

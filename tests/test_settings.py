@@ -1,4 +1,6 @@
 import re
+import runpy
+from pathlib import Path
 
 import pytest
 
@@ -44,6 +46,7 @@ def test_one_uav_can_differ_from_the_fleet(load):
         ("detector: {min_score: 50}", "'detector.min_score' cannot be 50"),
         ("sar: {offset_m: .nan}", "'sar.offset_m' cannot be nan"),
         ("sar: {offset_m: 5}\nsar: {noise_m: 1}", "'sar' is given twice"),
+        ("tracker: {confirm_hits: 6}", "no track could be confirmed"),
         ("sar: [", "not valid YAML"),
         ("sar.offset_m=3", "'key: value'"),
     ],
@@ -51,3 +54,8 @@ def test_one_uav_can_differ_from_the_fleet(load):
 def test_a_mistake_is_named(load, text, cause):
     with pytest.raises(InputError, match=re.escape(cause)):
         load(text)
+
+
+def test_the_manual_lists_todays_settings():
+    root = Path(__file__).parents[1]
+    assert runpy.run_path(root / "tools" / "settings_page.py")["page"]() == (root / "docs" / "settings.md").read_text()

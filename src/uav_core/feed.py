@@ -37,6 +37,7 @@ class Feed:
         self._max_delay_ns = max_delay_s * NS
         self._queue = ShotQueue(settings.camera.pair_within_s)
         self._first_ns: int | None = None
+        self._idle_ns = 0  # the newest stamp when there was last nothing to do
 
     def push(self, topic: str, message: Any) -> None:
         """Take a message of `boxes` or one of `topics.INPUT_TOPICS`.
@@ -61,9 +62,7 @@ class Feed:
                 read = messages.read_boxes if topic == "boxes" else messages.read_detections
                 self._add_shot(*messages.read_header(message), None, read(message))
             else:
-                stamp_ns, optical_frame = messages.read_header(message)
-                self.placer.cameras[band] = optical_frame, messages.read_camera_info(message)
-                self._queue.expect(band, stamp_ns + self.offset_ns)
+                self.placer.cameras[band] = messages.read_header(message)[1], messages.read_camera_info(message)
         except InputError as error:
             self._note(f"{topic} messages skipped: {error}")
 
@@ -72,7 +71,7 @@ class Feed:
         while shots := self._queue.oldest(flush):
             placed, failure = self._place(shots)
             if failure and not flush and self._worth_waiting(failure):
-                return
+                break
             if self._skip_backlog(placed):
                 continue
             self._queue.take(shots)
@@ -85,6 +84,7 @@ class Feed:
             if frame:
                 self.frames_placed += frame.view is not None
                 yield replace(frame, boot=self.placer.sortie.boot if self.placer.sortie else 0, number=self.frames_seen)
+        self._idle_ns = self._queue.newest_ns
 
     def _note(self, problem: str, count: int = 1) -> None:
         known = problem in self.problems or len(self.problems) < _MAX_KINDS_OF_PROBLEM
@@ -108,6 +108,9 @@ class Feed:
         return since_ns != FOR_GOOD and self._queue.newest_ns - since_ns < PATIENCE_NS
 
     def _skip_backlog(self, placed: list[Placed]) -> bool:
+        """Frames that piled up behind a slow pose or camera are no backlog, unless working them off takes too long."""
+        if self._queue.newest_ns - self._idle_ns <= self._max_delay_ns:
+            return False
         ready_ns = self.placer.sortie.poses.newest_ns if placed and self.placer.sortie else self._queue.newest_ns
         skipped = self._queue.skip_to(ready_ns, self._max_delay_ns)
         self.frames_skipped += skipped

@@ -8,6 +8,7 @@ from uav_core.pictures import Band
 from uav_core.poses import NS
 
 _PATIENCE_NS = NS // 2  # for the other band's picture
+_FIRST_PATIENCE_NS = NS // 5  # at the start, for a second camera to show that it is there
 _STOPPED_NS = 2 * NS
 
 
@@ -27,14 +28,10 @@ class ShotQueue:
 
     @property
     def newest_ns(self) -> int:
-        return max(self._newest.values())
+        return max(self._newest.values(), default=0)
 
     def clear(self) -> None:
         self._shots, self._newest, self._taken = [], {}, {}
-
-    def expect(self, band: Band, stamp_ns: int) -> None:
-        """A camera has shown that it is there, so wait for its first picture."""
-        self._newest.setdefault(band, stamp_ns - int(self._within_ns) - 1)
 
     def add(self, shot: Shot) -> bool:
         """False for a shot that is a repeat, or older than one already taken."""
@@ -55,8 +52,10 @@ class ShotQueue:
             return []
         first = self._shots[0]
         other: Band = "ir" if first.band == "rgb" else "rgb"
-        if first.band is None or other not in self._newest:
+        if first.band is None:
             return [first]
+        if other not in self._newest:
+            return [first] if flush or self._taken or self.newest_ns - first.stamp_ns > _FIRST_PATIENCE_NS else []
         partner = next((shot for shot in self._shots if shot.band == other), None)
         if partner and partner.stamp_ns - first.stamp_ns <= self._within_ns:
             return [first, partner] if first.band == "rgb" else [partner, first]
@@ -69,7 +68,7 @@ class ShotQueue:
         Returns the frames lost.
         """
         last_ns = max((shot.stamp_ns for shot in self._shots if shot.stamp_ns <= stamp_ns), default=0)
-        if last_ns - self._shots[0].stamp_ns <= if_behind_ns:
+        if not self._taken or last_ns - self._shots[0].stamp_ns <= if_behind_ns:
             return 0
         old = [shot for shot in self._shots if shot.stamp_ns < last_ns - self._within_ns]
         self.take(old)

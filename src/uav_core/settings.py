@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from uav_core.settings_file import Section, build, flatten, parse_assignments, read_yaml
 
@@ -44,11 +44,17 @@ class DetectorSettings(Section):
 
 class TrackerSettings(Section):
     confirm_hits: int = Field(default=3, ge=1, le=16)
-    """A track is confirmed by this many boxes ..."""
+    """The boxes that confirm a track."""
     confirm_frames: int = Field(default=5, ge=1, le=16)
-    """... in this many consecutive frames."""
+    """The consecutive frames within which they must come."""
     max_m_per_px: float = Field(default=0.3, gt=0)
     """Ground that is seen more coarsely does not count as searched."""
+
+    @model_validator(mode="after")
+    def _can_confirm(self) -> "TrackerSettings":
+        if self.confirm_hits > self.confirm_frames:
+            raise ValueError("confirm_hits is more than confirm_frames, so no track could be confirmed")
+        return self
 
 
 class FusionSettings(Section):
@@ -68,7 +74,7 @@ class SarSettings(Section):
     file: Path | None = None
     """The cue list, as CSV or GeoJSON. `--sar` and `sar:=` set it."""
     offset_m: float = Field(default=15.0, gt=0, le=200)
-    """One sigma, per axis, of how far the pass as a whole may be off."""
+    """One sigma, per axis, of how far the pass as a whole may be off. Shifts of up to 8 times this are searched."""
     noise_m: float = Field(default=0.7, gt=0, le=20)
     """One sigma, per axis, of each cue's own error."""
     min_views: int = Field(default=3, ge=1)

@@ -10,12 +10,12 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from uav_nodes.health import Health
+from uav_nodes.inbox import Inbox
 from uav_nodes.inputs import Input
 from uav_nodes.parameters import read_settings
 
 _IDLE_S = 0.1
-_CONNECT_EVERY_S, _REPORT_EVERY_S = 0.2, 1.0
-_MAX_DRAINED = 500
+_SERVE_EVERY_S, _CONNECT_EVERY_S, _REPORT_EVERY_S = 0.1, 0.25, 1.0
 
 
 class PerceptionNode(Node):
@@ -32,8 +32,9 @@ class PerceptionNode(Node):
         self.done = False
         self._inputs: list[Input] = []
         self._chores: list[list[Any]] = []  # when it is next due, its period and the function
-        self._spinner = SingleThreadedExecutor()
-        self._spinner.add_node(self)
+        self._inbox, executor = Inbox(self), SingleThreadedExecutor()
+        executor.add_node(self)
+        self.every(_SERVE_EVERY_S, lambda: executor.spin_once(0))  # services and parameters
         self.every(_CONNECT_EVERY_S, self._connect)
         self.every(_REPORT_EVERY_S, lambda: self.health.report(self.waiting_for(), self.dropped(), self.problems))
 
@@ -60,10 +61,7 @@ class PerceptionNode(Node):
     def run(self, stop: threading.Event) -> None:
         try:
             while not stop.is_set() and not self.done:
-                if self.work():
-                    self.drain()
-                else:
-                    self._spinner.spin_once(self.idle_s())
+                self._inbox.deliver(0 if self.work() else self.idle_s())
                 for chore in self._chores:
                     if time.monotonic() >= chore[0]:
                         chore[2]()
@@ -78,15 +76,9 @@ class PerceptionNode(Node):
     def drain(self, linger_s: float = 0.0) -> None:
         """Take the messages that have piled up, and those that come within `linger_s`."""
         end_s = time.monotonic() + linger_s
+        self._inbox.deliver(0)
         while (left_s := end_s - time.monotonic()) > 0:
-            self._spinner.spin_once(left_s)
-        misses = 0
-        for _ in range(_MAX_DRAINED):
-            before = sum(each.count for each in self._inputs)
-            self._spinner.spin_once(0)
-            misses = misses + 1 if sum(each.count for each in self._inputs) == before else 0
-            if misses > self.get_parameter("use_sim_time").value:  # a turn may have gone to /clock
-                return
+            self._inbox.deliver(left_s)
 
     def _connect(self) -> None:
         for each in self._inputs:

@@ -113,8 +113,8 @@ def test_a_detector_that_falls_behind_takes_the_newest_frame_and_counts_the_rest
     )
     for time_s in (0, 0.5, 1, 1.5, 2.5):  # the first four wait for a pose, and so are late when the fifth ends the wait
         camera.publish(picture(time_s))
-    graph.wait(lambda: boxes and graph.latest("/uav1/detector", "dropped") == "4")
-    assert [each.header.stamp for each in boxes] == [picture(2.5).header.stamp]
+    graph.wait(lambda: len(boxes) > 1 and graph.latest("/uav1/detector", "dropped") == "3")
+    assert [each.header.stamp for each in boxes] == [picture(time_s).header.stamp for time_s in (0, 2.5)]
 
 
 def test_the_cue_list_may_come_late_or_broken_and_reaches_a_late_subscriber(graph):

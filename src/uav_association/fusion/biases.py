@@ -76,7 +76,7 @@ class Biases:
     def settle(self, sar_is_tied: bool) -> None:
         """Once the matching is done, trade the cautious prior for the stated one.
 
-        A pass that is tied to the map keeps its wide prior, so that it is moved onto the fleet and never pulls the fleet.
+        A pass that is tied to the map keeps its wide prior, so that it moves onto the fleet and does not pull it.
         """
         stated = np.ones(len(self.mean))
         stated[:_SAR] = _CAUTION**2 if sar_is_tied else 1
