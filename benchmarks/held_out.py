@@ -1,4 +1,4 @@
-"""Missions over the real pictures that training holds out, on which `detector.min_score` is chosen.
+"""Missions over the real pictures that training holds out, on which `detector.sure_score` is chosen.
 
     python benchmarks/held_out.py DATA [--set KEY=VALUE ...] [--scores 0.3 0.4 0.5]
 
@@ -28,7 +28,7 @@ from uav_sim.recorder import write_bag
 from uav_sim.scene import Scene, Vehicles
 
 KIND = MissionKind(length_m=130)
-M_PER_PX, CAR_M, HALF_WIDTH_M, MISSIONS = 0.1, 4.6, 36.0, 4
+M_PER_PX, CAR_M, HALF_WIDTH_M, MISSIONS = 0.1, 4.6, 36.0, 6
 PIXEL_FROM_GROUND = np.array([[1, 0, 0], [0, -1, HALF_WIDTH_M], [0, 0, M_PER_PX]]) / M_PER_PX
 
 
@@ -69,11 +69,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--set", action="append", default=[])
-    parser.add_argument("--scores", type=float, nargs="+", default=[load_settings().detector.min_score])
+    parser.add_argument("--scores", type=float, nargs="+", default=[load_settings().detector.sure_score])
     arguments = parser.parse_args()
     recipe = build(Recipe, read_yaml(Path(__file__).parents[1] / "config" / "train-nano.yaml"))
     for name in ("thermal", "colour"):
-        source, figures = recipe.sources[name], {min_score: [] for min_score in arguments.scores}
+        source, figures = recipe.sources[name], {sure_score: [] for sure_score in arguments.scores}
         samples = [
             s
             for s in read_source(source, arguments.data, recipe.classes)
@@ -91,11 +91,11 @@ def main() -> None:
                 truth = Truth.model_validate(mission.truth)
                 for vehicle, whole in zip(truth.targets, mosaic.whole, strict=True):
                     vehicle.required &= bool(whole)
-                for min_score, runs in figures.items():
-                    settings = load_settings(None, [*arguments.set, f"detector.min_score={min_score}"])
+                for sure_score, runs in figures.items():
+                    settings = load_settings(None, [*arguments.set, f"detector.sure_score={sure_score}"])
                     runs.append(score(replay([bag], mission.cues, settings).map.targets, truth))
-        for min_score, runs in figures.items():
-            print(name, min_score, *(f"{key} {np.mean([run[key] for run in runs]):.3f}" for key in runs[0]))
+        for sure_score, runs in figures.items():
+            print(name, sure_score, *(f"{key} {np.mean([run[key] for run in runs]):.3f}" for key in runs[0]))
 
 
 if __name__ == "__main__":

@@ -13,8 +13,9 @@ float32[2] xy
 float32[2] velocity
 # Per axis, without the UAV's own bias.
 float32 sigma_m
-# Frames that gave it a box, and frames that should have.
+# Frames that gave it a box, those in which the detector was sure of it, and frames that should have given it one.
 uint32 hits
+uint32 sure_hits
 uint32 views
 float32 score
 # The share of each of the bulletin's classes.

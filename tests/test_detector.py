@@ -28,6 +28,7 @@ def frame():
 def test_vehicles_are_found_at_any_known_scale_in_the_pictures_own_pixels(frame, zoom):
     rgb, ir = (cv2.resize(band, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA) for band in frame[:2])
     found = Detector().detect(rgb, ir, metres_per_pixel=0.13 / zoom)
+    found = found[found.scores >= DetectorSettings().sure_score]
     distances = np.linalg.norm(found.centres[:, None] / zoom - frame[2], axis=2)
     assert (distances.min(axis=0) < 4).sum() >= 11
     assert len(found) <= 14

@@ -75,6 +75,14 @@ def test_a_pass_that_is_far_more_off_than_stated_is_still_tied():
     assert set(statuses(solve(survey("a", CARS), cues_at(REAL, offset=(60, 70)))).values()) == {"confirmed"}
 
 
+def test_doubtful_boxes_are_a_vehicle_only_where_a_cue_stands():
+    bulletins = survey("a", CARS) + survey("b", [*CARS, (15, 0), (-10, 20)], sure_score=0.9)
+    targets = solve(bulletins, cues_at(REAL | {"faint": (15, 0)}, offset=(5, 5))).targets
+    assert {t.sar_id: (t.status, t.seen_by) for t in targets} == dict.fromkeys(REAL, ("confirmed", ("a", "b"))) | {
+        "faint": ("confirmed", ("b",))
+    }
+
+
 def test_black_frames_reject_no_cue():
     bulletins = survey("a", CARS) + survey("b", [], north=200, usable=False) + survey("c", [], north=-200)
     verdicts = statuses(solve(bulletins, cues_at(REAL | {"dark": (20, 200), "lit": (20, -200)})))

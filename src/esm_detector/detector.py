@@ -58,7 +58,7 @@ class Detector:
     def annotate(self, frame: Frame) -> Frame:
         """The frame with the boxes of its pictures."""
         scale = frame.view.central_metres_per_pixel if frame.view else None
-        return replace(frame, detections=self.detect(frame.rgb, frame.ir, scale))
+        return replace(frame, detections=self.detect(frame.rgb, frame.ir, scale), sure_score=self._settings.sure_score)
 
 
 def _check_bands(rgb: Array | None, ir: Array | None) -> Array:

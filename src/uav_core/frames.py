@@ -16,6 +16,7 @@ class Frame:
     ir: Array | None = None  # aligned to `rgb` where there are both
     detections: Detections | None = None
     usable: bool = True  # false if the pictures are black or blank
+    sure_score: float = 0.0  # boxes that score less are too doubtful to stand for a vehicle on their own
     boot: int = 0  # names the sortie, whose plane `view` maps to
     number: int = 1  # its place in the UAV's stream
     optical_frame: str = ""

@@ -142,7 +142,15 @@ def read_boxes(message: Any) -> Frame:
     detections = Detections(rows[:, :4], rows[:, 4], labels, objects(map(_read_crop, message.boxes)))
     size = (message.image_width, message.image_height) if message.image_width and message.image_height else None
     band = message.band if message.band in pictures.BANDS else None
-    return Frame(to_ns(message.header.stamp), None, detections=detections, usable=message.usable, band=band, size=size)
+    return Frame(
+        to_ns(message.header.stamp),
+        None,
+        detections=detections,
+        usable=message.usable,
+        sure_score=message.sure_score,
+        band=band,
+        size=size,
+    )
 
 
 def _read_crop(box: Any) -> Array | None:

@@ -22,7 +22,8 @@ class TrackSummary:
     velocity: XY
     moving: bool
     hits: int  # frames that gave it a box
-    views: int  # frames that should have
+    sure_hits: int  # those in which the detector was sure of it
+    views: int  # frames that should have given it one
     score: float  # the mean of its boxes' scores
     votes: dict[str, float]  # each class's share
     # The mean viewing geometry, which says how each bias of the UAV moves this track.

@@ -36,8 +36,10 @@ class PoseSettings(Section):
 class DetectorSettings(Section):
     weights: Path | None = None
     """An ONNX file written by `train`. Default: the shipped `nano`."""
-    min_score: float = Field(default=0.4, gt=0, lt=1)
+    min_score: float = Field(default=0.25, gt=0, lt=1)
     """Boxes that score less are dropped."""
+    sure_score: float = Field(default=0.55, ge=0, le=1)
+    """Boxes that score less are tracked, but put a vehicle on the map only where a SAR cue stands."""
     threads: int | None = Field(default=None, ge=1, le=256)
     """CPU threads for the network. Default: one per core, at most 4."""
 
@@ -59,7 +61,7 @@ class TrackerSettings(Section):
 
 class FusionSettings(Section):
     min_hit_share: float = Field(default=0.35, ge=0, le=1)
-    """A track that had a box in a smaller share of its frames is only shown if a SAR cue stands on it."""
+    """A track that had a sure box in a smaller share of its frames is only shown if a SAR cue stands on it."""
     position_bias_m: float = Field(default=2.0, gt=0, le=30)
     """One sigma of each UAV's own GNSS error, per axis."""
     height_bias_m: float = Field(default=1.5, gt=0, le=30)

@@ -56,6 +56,7 @@ def boxes_message(frame: Frame, head: Header, track_ids: Array | None = None) ->
         image_width=width,
         image_height=height,
         usable=frame.usable,
+        sure_score=frame.sure_score,
         boot=frame.boot,
         boxes=boxes,
     )

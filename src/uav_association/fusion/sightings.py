@@ -32,7 +32,7 @@ class Sightings(Table):
     last_ns: Array
     moving: Array
     hits: Array
-    firm: Array  # it had a box in enough of its frames to be shown on its own
+    firm: Array  # it had a sure box in enough of its frames to be shown on its own
     votes: Array  # (N, classes)
     embedding: Array  # (N, EMBEDDING_SIZE)
 
@@ -82,7 +82,7 @@ def gather(stores: list[SortieStore], origin: Origin, min_hit_share: float) -> t
 
 
 def _is_firm(track: TrackSummary, min_hit_share: float) -> bool:
-    return track.hits - _LUCKY_HITS >= min_hit_share * track.views
+    return track.sure_hits - _LUCKY_HITS >= min_hit_share * track.views
 
 
 def _worth_considering(track: TrackSummary, min_hit_share: float) -> bool:

@@ -21,7 +21,7 @@ class Onboard:
         if self._tracker is None or self._tracker.boot != frame.boot:
             self._ended = self.bulletins()
             self._tracker = Tracker(self._uav, frame.boot, self._settings)
-        return self._tracker.update(frame.stamp_ns, frame.view, frame.detections, frame.usable)
+        return self._tracker.update(frame.stamp_ns, frame.view, frame.detections, frame.usable, frame.sure_score)
 
     def bulletins(self) -> list[Bulletin]:
         """What has changed since the last call."""

@@ -28,6 +28,7 @@ class Records(Table):
     driving_hits: Array  # in a row
     recent: Array  # one bit per frame in view, newest lowest: it had a box
     hits: Array
+    sure_hits: Array
     views: Array  # frames in view up to its last box
     misses: Array  # frames in view since
     first_ns: Array
@@ -51,7 +52,7 @@ class Records(Table):
 
         return cls(
             id=ids, confirmed=zeros(bool), moving=zeros(bool), driving_hits=zeros(int),
-            recent=zeros(int), hits=zeros(int), views=zeros(int), misses=zeros(int),
+            recent=zeros(int), hits=zeros(int), sure_hits=zeros(int), views=zeros(int), misses=zeros(int),
             first_ns=zeros(int) + stamp_ns, last_ns=zeros(int), in_view_ns=zeros(int),
             first_z=z.copy(), last_z=z.copy(), sums=zeros(complex, 5),
             score_sum=zeros(float), votes=zeros(float, classes),
@@ -118,6 +119,7 @@ class Records(Table):
             velocity=_xy(motion.velocity[row] if moving else 0),
             moving=moving,
             hits=hits,
+            sure_hits=int(self.sure_hits[row]),
             views=int(self.views[row] + min(self.misses[row], COUNTED_MISSES)),
             score=float(self.score_sum[row] / hits),
             votes={name: share for name, share in zip(class_names, votes, strict=True) if share},

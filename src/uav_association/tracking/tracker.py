@@ -49,10 +49,13 @@ class Tracker:
         self._thumbnails: list[Thumbnail] = []
         self._footprints: list[Footprint] = []
 
-    def update(self, stamp_ns: int, view: View, detections: Detections, usable: bool = True) -> Array:
+    def update(
+        self, stamp_ns: int, view: View, detections: Detections, usable: bool = True, sure_score: float = 0.0
+    ) -> Array:
         """Take one frame, and return each box's track id or `NO_TRACK`. Not every track goes on to be confirmed.
 
         `usable` is false for a frame that shows nothing, such as a black one: its ground does not count as searched.
+        Boxes under `sure_score` keep a track going, but fusion does not show a vehicle on their word alone.
         """
         self._advance(stamp_ns)
         found = self._spots.filter(measure(detections, view), stamp_ns / NS)
@@ -61,6 +64,7 @@ class Tracker:
         self._note_clutter(len(found) - len(boxes), view)
         rows, boxes = self._start_tracks(found, rows, boxes)
         self._record(rows, found[boxes], detections, view, usable)
+        self._records.sure_hits[rows] += detections.scores[found.box[boxes]] >= sure_score
         ids = np.full(len(detections), NO_TRACK)
         ids[found.box[boxes]] = self._records.id[rows]
         self._confirm()
