@@ -31,13 +31,15 @@ def boxes_of(view, ground):
     return boxes_at(transform_points(view.pixel_from_ground, ground[view.sees(ground, 12)]))
 
 
-def survey(uav, vehicles, bias=(0, 0), north=0.0, route=(-40, 80), boot=0, start_s=0, usable=True, sure_score=0):
+def survey(
+    uav, vehicles, bias=(0, 0), north=0.0, route=(-40, 80), boot=0, start_s=0, usable=True, sure_score=0, height=80
+):
     """Bulletins of a UAV that flies between the eastings of `route` and believes itself `bias` from where it is."""
     tracker, bulletins = Tracker(uav, boot), []
     eastings = np.concatenate([np.arange(a, b, 2 * np.sign(b - a)) for a, b in pairwise(route)])
     for frame, east in enumerate(eastings):
         time_s = start_s + frame / 4
-        boxes = boxes_of(view_from(east, north), vehicles(time_s) if callable(vehicles) else vehicles)
+        boxes = boxes_of(view_from(east, north, height), vehicles(time_s) if callable(vehicles) else vehicles)
         tracker.update(
             START_NS + round(time_s * NS), view_from(east + bias[0], north + bias[1]), boxes, usable, sure_score
         )

@@ -88,6 +88,23 @@ def test_the_ground_is_where_the_uav_stood_or_else_zero(place, height):
     assert fly(boxes, place=place)[1][-1].view.position[2] == pytest.approx(height)
 
 
+def test_the_ground_stays_after_a_long_gap_in_flight():
+    _, frames = fly(boxes, 20, lambda t: (0, 0, 25 + 20 * np.clip(t - 2, 0, 3)), has_pose=lambda t: not 6 < t < 18)
+    assert frames[-1].view.position[2] == pytest.approx(60)
+
+
+def test_one_stamp_from_the_future_does_not_stop_the_camera():
+    assert fly(lambda t: boxes(t + 3600 * (1 < t < 1.1)))[0].frames_placed == 29
+
+
+def test_an_uncalibrated_thermal_camera_does_not_take_the_colour_one_with_it():
+    feed, _ = fly(lambda t: [*picture("rgb", t), list(picture("ir", t))[1]], seconds=3)
+    assert (feed.frames_placed, list(feed.problems)) == (
+        15,
+        ["frames with one band: no ir/camera_info with a calibration"],
+    )
+
+
 def test_wild_boxes_are_dropped_and_counted():
     feed, frames = fly(lambda t: boxes(t, [(100, 100), (np.nan, 5), (1e12, 5)]))
     assert {len(frame.detections) for frame in frames} == {1}

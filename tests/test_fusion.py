@@ -83,6 +83,12 @@ def test_doubtful_boxes_are_a_vehicle_only_where_a_cue_stands():
     }
 
 
+def test_a_wrong_ground_height_is_named_and_rejects_no_cue():
+    result = solve(survey("a", CARS, height=110), cues_at(REAL))
+    assert set(statuses(result).values()) == {"sar_unseen"}
+    assert "pose.ground_z_m" in result.warnings[0]
+
+
 def test_black_frames_reject_no_cue():
     bulletins = survey("a", CARS) + survey("b", [], north=200, usable=False) + survey("c", [], north=-200)
     verdicts = statuses(solve(bulletins, cues_at(REAL | {"dark": (20, 200), "lit": (20, -200)})))

@@ -10,8 +10,10 @@ from helpers import assert_same_targets
 from rosbags.rosbag2 import StoragePlugin
 
 from uav_cli.replay import replay
+from uav_core.bag_writer import GrowingBag
 from uav_core.errors import InputError
 from uav_core.geodesy import Origin
+from uav_core.typestore import typestore
 from uav_report.scoring import Truth, score
 from uav_sim.kinds import MISSION_KINDS
 from uav_sim.mission import Mission
@@ -120,6 +122,29 @@ def test_one_uav_that_cannot_be_placed_does_not_stop_the_other(records, tmp_path
     run = replay([bag_of([record for record in records if record[1] != "/uav2/fix"], tmp_path / "bag")])
     assert {target.seen_by for target in run.map.targets} == {("uav1",)}
     assert [warning.split(":")[0] for warning in run.warnings] == ["uav2"]
+
+
+def test_a_uav_with_no_frames_is_named(records, tmp_path):
+    run = replay([bag_of([record for record in records if record[1] != "/uav2/detections"], tmp_path / "bag")])
+    assert run.warnings == ["uav2: left out: it has odom, but no pictures or detections under the usual names"]
+
+
+def test_one_raw_picture_does_not_hide_the_compressed_ones(tmp_path):
+    records = list(Mission(MISSION_KINDS["five"], 3, ("ir",), rate_hz=1).records())
+    ns, _, first = next(record for record in records if record[1].endswith("compressed"))
+    raw = typestore().types["sensor_msgs/msg/Image"](first.header, 2, 2, "mono8", 0, 2, np.zeros(4, np.uint8))
+    assert replay([bag_of([(ns, "/uav1/ir/image_raw", raw), *records], tmp_path / "bag")]).frames == {
+        "uav1": 16,
+        "uav2": 16,
+    }
+
+
+def test_a_growing_bag_can_be_replayed_while_its_last_part_is_open(five, records, clean, tmp_path):
+    bag = GrowingBag(tmp_path / "bag", part_s=3)
+    for ns, topic, message in [*records, (records[-1][0] + 5 * 10**9, *records[-1][1:])]:
+        bag.write(ns, topic, message.__msgtype__, bytes(typestore().serialize_cdr(message, message.__msgtype__)))
+    assert_same_targets(replay([bag.folder], five.cues).map.targets, clean)
+    bag.finish_part()
 
 
 def test_one_bag_per_uav_gives_the_same_targets(five, records, clean, tmp_path):

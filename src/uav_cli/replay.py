@@ -66,7 +66,7 @@ def replay(
             if progress:
                 progress(count, total)
 
-    warnings = [
+    warnings = recording.warnings + [
         f"{name}: has settings, but is not in the recording" for name in sorted(settings.uavs.keys() - set(names))
     ]
     for name, uav in uavs.items():
@@ -80,6 +80,7 @@ def replay(
     if result.origin is None:
         raise InputError("\n  ".join(["No UAV can be put on the map.", *warnings]))
     fusion.cues.check_near(result.origin)
+    warnings += result.warnings
     warnings += [
         f"{name}: no ground was seen well enough to count as searched"
         for name, seen in result.footprints.items()

@@ -9,7 +9,7 @@ import yaml
 from rosbags.interfaces import Connection, Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from uav_core.files import staged
+from uav_core.files import publish, staged
 from uav_core.poses import NS
 from uav_core.typestore import typestore
 
@@ -63,7 +63,7 @@ class GrowingBag:
         writer.close()
         part = self._open_part
         added = yaml.safe_load((part / "metadata.yaml").read_text(encoding="utf-8"))[_INFORMATION]
-        (part / f"{part.name}.mcap").replace(self.folder / f"{part.name}.mcap")
+        publish(part / f"{part.name}.mcap", self.folder / f"{part.name}.mcap")
         shutil.rmtree(part)
         self._information = _merged(self._information, added) if self._information else added
         with staged(self.folder) as scratch:

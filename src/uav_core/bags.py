@@ -1,7 +1,8 @@
 """Recordings: which UAVs they hold, and their messages in time order."""
 
 import heapq
-from collections import defaultdict
+import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from rosbags.highlevel import AnyReader
 from rosbags.interfaces import Connection
 
 from uav_core.errors import InputError
+from uav_core.pictures import BANDS
 from uav_core.poses import NS
 from uav_core.topics import DETECTION_TOPICS, PICTURE_TOPICS, TF_TOPICS, UNNAMED_UAV, split_topic, uav_name
 from uav_core.typestore import typestore
@@ -49,6 +51,7 @@ class _Bag:
 class Recording:
     def __init__(self, bags: list[_Bag]) -> None:
         self.topics: dict[str, set[str]] = defaultdict(set)  # the topics used, by UAV
+        self.warnings: list[str] = []
         self._bags = bags
         self._route()
 
@@ -60,15 +63,17 @@ class Recording:
         return heapq.merge(*(bag.read(raw) for bag in self._bags if bag.routes), key=lambda entry: entry.logged_ns)
 
     def _route(self) -> None:
-        found: dict[str, set[str]] = defaultdict(set)
+        found: dict[str, Counter[str]] = defaultdict(Counter)
         for bag in self._bags:
-            for _, namespace, topic in bag.inputs:
-                found[uav_name(namespace)].add(topic)
-        for uav, topics in found.items():
-            if topics & PICTURE_TOPICS.keys():
-                self.topics[uav] = topics - DETECTION_TOPICS.keys() - {f"{topic}/compressed" for topic in topics}
-            elif topics & DETECTION_TOPICS.keys():
+            for connection, namespace, topic in bag.inputs:
+                found[uav_name(namespace)][topic] += connection.msgcount
+        for uav, counts in found.items():
+            if topics := _topics_to_use(counts):
                 self.topics[uav] = topics
+            elif "odom" in counts:
+                self.warnings.append(
+                    f"{uav}: left out: it has odom, but no pictures or detections under the usual names"
+                )
         if not self.topics:
             raise InputError(self._nothing_usable())
         if len(self.topics) > MAX_UAVS:
@@ -83,6 +88,7 @@ class Recording:
                     bag.routes[connection.id] = connection, own or list(self.topics), topic
                 elif topic in self.topics.get(uav_name(namespace), ()):
                     bag.routes[connection.id] = connection, [uav_name(namespace)], topic
+        self.warnings += [f"{bag.path}: left out: it has no usable topic" for bag in self._bags if not bag.routes]
         self._refuse_unnamed_twins()
 
     def _refuse_unnamed_twins(self) -> None:
@@ -108,9 +114,21 @@ class Recording:
         ])  # fmt: skip
 
 
+def _topics_to_use(counts: Counter[str]) -> set[str]:
+    """None if there is nothing to find vehicles in.
+
+    Of a camera's raw and compressed forms, the one with more pictures.
+    """
+    if not counts.keys() & PICTURE_TOPICS.keys():
+        return set(counts) if counts.keys() & DETECTION_TOPICS.keys() else set()
+    lesser = {min(f"{band}/image_raw/compressed", f"{band}/image_raw", key=counts.__getitem__) for band in BANDS}
+    return counts.keys() - lesser - DETECTION_TOPICS.keys()
+
+
 @contextmanager
 def open_recording(paths: Sequence[Path]) -> Iterator[Recording]:
     """Each path is a rosbag2 folder, a file in one, or a ROS 1 bag."""
+    _allow_many_open_files()
     with ExitStack() as stack:
         bags = []
         for path in {file.resolve(): file for given in paths for file in _readable(given)}.values():
@@ -119,6 +137,14 @@ def open_recording(paths: Sequence[Path]) -> Iterator[Recording]:
             splits = ((c, split_topic(c.topic, c.msgtype)) for c in reader.connections if c.msgcount)
             bags.append(_Bag(path, reader, [(connection, *split) for connection, split in splits if split]))
         yield Recording(bags)
+
+
+def _allow_many_open_files() -> None:
+    """Every part of every bag stays open, and a fleet's long flight has more than Linux's usual 1024."""
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 
 
 def _readable(path: Path) -> list[Path]:

@@ -48,8 +48,7 @@ class Feed:
         try:
             if topic == "odom":
                 if self.placer.add_pose(messages.read_odometry(message)):
-                    self._queue.clear()
-                    self._first_ns = None
+                    self._restart()
             elif topic == "fix":
                 if self.placer.sortie and (fix := messages.read_fix(message)):
                     self.placer.sortie.add_fix(fix)
@@ -69,7 +68,7 @@ class Feed:
     def frames(self, flush: bool = False) -> Iterator[Frame]:
         """The frames that are complete, oldest first. With `flush`, wait for nothing more."""
         while shots := self._queue.oldest(flush):
-            placed, failure = self._place(shots)
+            kept, placed, failure = self._place(shots)
             if failure and not flush and self._worth_waiting(failure):
                 break
             if self._skip_backlog(placed):
@@ -77,14 +76,18 @@ class Feed:
             self._queue.take(shots)
             self.frames_seen += 1
             if failure:
-                self._note(f"frames not placed on the ground: {failure}")
+                self._note(f"frames {'with one band' if placed else 'not placed on the ground'}: {failure}")
             for band in self._queue.stopped_bands():
                 self._note(f"frames with one band: the {band} camera had stopped")
-            frame = self._with_pictures(shots, placed) if shots[0].band else self._with_boxes(shots[0], placed)
+            frame = self._with_pictures(kept, placed) if kept[0].band else self._with_boxes(kept[0], placed)
             if frame:
                 self.frames_placed += frame.view is not None
                 yield replace(frame, boot=self.placer.sortie.boot if self.placer.sortie else 0, number=self.frames_seen)
         self._idle_ns = self._queue.newest_ns
+
+    def _restart(self) -> None:
+        self._queue.clear()
+        self._first_ns, self._idle_ns = None, 0
 
     def _note(self, problem: str, count: int = 1) -> None:
         known = problem in self.problems or len(self.problems) < _MAX_KINDS_OF_PROBLEM
@@ -93,15 +96,23 @@ class Feed:
     def _add_shot(self, stamp_ns: int, optical_frame: str, band: Band | None, content: Any) -> None:
         if stamp_ns == 0:
             raise InputError("the stamp is zero, so no pose can be found for it")
+        if self._queue.is_far_ahead_of(stamp_ns + self.offset_ns):
+            self._note("jumps back in the camera's stamps")
+            self._restart()
         if not self._queue.add(Shot(stamp_ns + self.offset_ns, optical_frame, band, content)):
             raise InputError("they came twice or too late")
         self._first_ns = self._first_ns or stamp_ns + self.offset_ns
 
-    def _place(self, shots: list[Shot]) -> tuple[list[Placed], UnplacedError | None]:
-        try:
-            return [self.placer.place(s.stamp_ns, s.optical_frame, s.band or s.content.band) for s in shots], None
-        except UnplacedError as error:
-            return [], error
+    def _place(self, shots: list[Shot]) -> tuple[list[Shot], list[Placed], UnplacedError | None]:
+        """The shots to go on with, and their places. One band that cannot be placed does not take the other with it."""
+        kept, placed, failure = [], [], None
+        for shot in shots:
+            try:
+                placed.append(self.placer.place(shot.stamp_ns, shot.optical_frame, shot.band or shot.content.band))
+                kept.append(shot)
+            except UnplacedError as error:
+                failure = error
+        return kept or shots, placed, failure
 
     def _worth_waiting(self, failure: UnplacedError) -> bool:
         since_ns = self._first_ns or 0 if failure.missing_since_ns == ALWAYS else failure.missing_since_ns

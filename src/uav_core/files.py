@@ -31,6 +31,13 @@ def check_writable(folder: Path) -> None:
         )
 
 
+def publish(file: Path, destination: Path) -> None:
+    """Rename a file once its content is on the disk, so that a power cut cannot leave it empty."""
+    with file.open("r+b") as opened:
+        os.fsync(opened)
+    file.replace(destination)
+
+
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
     """A scratch folder whose files replace their namesakes in `folder` only once all are written."""
@@ -41,6 +48,6 @@ def staged(folder: Path) -> Iterator[Path]:
         for file in sorted(path for path in scratch.rglob("*") if path.is_file()):
             destination = folder / file.relative_to(scratch)
             destination.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(destination)
+            publish(file, destination)
     finally:
         shutil.rmtree(scratch)

@@ -10,6 +10,7 @@ from uav_core.poses import NS
 _PATIENCE_NS = NS // 2  # for the other band's picture
 _FIRST_PATIENCE_NS = NS // 5  # at the start, for a second camera to show that it is there
 _STOPPED_NS = 2 * NS
+_MAX_REWIND_NS = 5 * NS
 
 
 class Shot(NamedTuple):
@@ -29,6 +30,9 @@ class ShotQueue:
     @property
     def newest_ns(self) -> int:
         return max(self._newest.values(), default=0)
+
+    def is_far_ahead_of(self, stamp_ns: int) -> bool:
+        return self.newest_ns - stamp_ns > _MAX_REWIND_NS
 
     def clear(self) -> None:
         self._shots, self._newest, self._taken = [], {}, {}

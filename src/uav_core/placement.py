@@ -66,7 +66,7 @@ class Placer:
             if rewound:
                 self._rewinds += 1  # the same stamps will come again
                 self.transforms.forget_motion()
-            self.sortie = Sortie(pose, pose.stamp_ns + self._rewinds, self._settings.pose)
+            self.sortie = Sortie(pose, pose.stamp_ns + self._rewinds, self._settings.pose, self.sortie)
         self.sortie.add_pose(pose)
         return rewound
 

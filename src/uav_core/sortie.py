@@ -13,6 +13,7 @@ from uav_core.settings import PoseSettings
 
 _MAX_REWIND_NS, _MAX_SILENCE_NS = 5 * NS, 10 * NS  # past these, the odometry may have a new origin
 _REST_NS, _REST_DRIFT_M, _REST_TURN = NS, 0.5, 0.003  # 0.003 between quaternions is a third of a degree
+_SAME_FLIGHT_NS = 120 * NS  # after a shorter silence, the ground is still where it was
 _TAKE_OFF_M = 3.0
 _MAX_TIES = 4000
 
@@ -27,12 +28,14 @@ class Fix(NamedTuple):
 class Sortie:
     """Its plane is level, lies on the ground, and has its origin below the first pose."""
 
-    def __init__(self, first: Pose, boot: int, settings: PoseSettings) -> None:
+    def __init__(self, first: Pose, boot: int, settings: PoseSettings, previous: "Sortie | None" = None) -> None:
         self.boot = boot
         self.body_frame = first.child
         self.poses = PoseHistory(settings.max_gap_s)
         self._first = first
-        self._ground_z = settings.ground_z_m or 0.0
+        self._ground_z: float = settings.ground_z_m or 0.0
+        if previous and 0 < first.stamp_ns - previous.poses.newest_ns < _SAME_FLIGHT_NS:
+            self._ground_z = previous._ground_z
         self._may_take_off = settings.ground_z_m is None
         self._fixes: deque[Fix] = deque(maxlen=100)  # waiting for the pose that follows them
         self._ties: list[tuple[float, ...]] = []

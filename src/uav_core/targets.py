@@ -51,3 +51,4 @@ class TargetMap:
     origin: Origin | None = None  # None before any UAV has reported with a fix
     footprints: dict[str, list[Array]] = field(default_factory=dict)  # by UAV, in metres from the origin
     sar_offset: SarOffset | None = None
+    warnings: list[str] = field(default_factory=list)

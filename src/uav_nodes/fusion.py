@@ -116,6 +116,7 @@ class FusionNode(PerceptionNode):
         except InputError as error:
             self._cue_warnings = [str(error)]
             self.problems["maps made with SAR cues that are all far from the flight, or swapped"] += 1
+        self.problems.update(f"maps made with a doubt about {warning}" for warning in self._map.warnings)
         now_ns = self.get_clock().now().nanoseconds
         self._targets.publish(targets_message(self._map, now_ns))
         self._markers.publish(markers_message(self._map, now_ns))
@@ -125,9 +126,11 @@ class FusionNode(PerceptionNode):
         if self._stale:
             self._solve()
         warnings = [f"{uav}: a sortie is left out, because it has had no fix" for uav, _ in sorted(self._unplaced)]
-        warnings += self._cue_warnings + [
-            f"{count} {problem}" for problem, count in self.problems.items() if "refused" in problem
-        ]
+        warnings += (
+            self._map.warnings
+            + self._cue_warnings
+            + [f"{count} {problem}" for problem, count in self.problems.items() if "refused" in problem]
+        )
         try:
             if not self._has_saved:
                 set_aside(self._out, RESULT_NAMES)

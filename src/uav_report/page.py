@@ -87,7 +87,9 @@ def _draw_map(targets: list[Target], footprints: dict[str, list[Array]], origin:
         return ((ground - centre) * [zoom, -zoom] + [_MAP_WIDTH / 2, height / 2]).round(1)
 
     def path(outlines: list[Array]) -> str:
-        searched = shapely.union_all([shapely.Polygon(corners) for corners in outlines]).simplify(0.5 / zoom)
+        searched = shapely.union_all([shapely.LineString(corners).convex_hull for corners in outlines]).simplify(
+            0.5 / zoom
+        )
         rings = shapely.get_rings(shapely.get_parts(searched))
         return "".join("M" + " ".join(map(str, place(shapely.get_coordinates(ring)).ravel())) + "Z" for ring in rings)
 

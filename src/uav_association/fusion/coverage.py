@@ -17,7 +17,6 @@ class Looks(Table):
     """One row for each footprint that holds each point."""
 
     point: Array
-    sortie: Array
     stamp_ns: Array
 
 
@@ -41,7 +40,13 @@ class Coverage:
 
     def looks(self, z: Array) -> Looks:
         point, footprint = self._tree.query(shapely.points(as_points(z)), predicate="intersects")
-        return Looks(point, self._sorties[footprint], self._stamps_ns[footprint])
+        return Looks(point, self._stamps_ns[footprint])
+
+    def clear_view(self, sortie: int, start_ns: int, end_ns: int) -> shapely.Geometry:
+        """The ground that stayed in a sortie's picture for three footprints in a row, between two times."""
+        during = (self._sorties == sortie) & (self._stamps_ns >= start_ns) & (self._stamps_ns <= end_ns)
+        footprints = self._tree.geometries[during]
+        return shapely.union_all(shapely.intersection(footprints[:-2], footprints[2:]))
 
     def _index(self, shifts: Array) -> shapely.STRtree:
         outlines = [
@@ -51,5 +56,5 @@ class Coverage:
             return shapely.STRtree([])
         owners = np.repeat(np.arange(len(outlines)), [len(outline) for outline in outlines])
         return shapely.STRtree(
-            shapely.polygons(shapely.linearrings(as_points(np.concatenate(outlines)), indices=owners))
+            shapely.convex_hull(shapely.linestrings(as_points(np.concatenate(outlines)), indices=owners))
         )

@@ -11,7 +11,16 @@ from uav_core.poses import NS
 _MAX_UNSEEN_S = 20.0
 _PLACE_M, _SPEED_M_S = 1.2, 0.5  # one sigma each
 _SPEED_CHANGE_M_S = 0.25
+_CREEPING_M_S, _MIN_CREEPERS = 5.0, 3
 _GATE = 20.0  # squared sigmas
+
+
+def sliding_sorties(sightings: Sightings) -> Array:
+    """Those in which most vehicles creep along: what parked ones seem to do when the height or heading is far off."""
+    span_s = np.maximum(sightings.last_ns - sightings.first_ns, 1) / NS
+    creeping = sightings.moving & (np.abs(sightings.z - sightings.first_z) / span_s < _CREEPING_M_S)
+    creepers, others = (np.bincount(sightings.sortie, each) for each in (creeping, sightings.firm & ~creeping))
+    return np.flatnonzero((creepers >= _MIN_CREEPERS) & (creepers > others))
 
 
 def group_driving(sightings: Sightings, biases: Biases) -> list[Array]:

@@ -1,14 +1,14 @@
 """Algorithm 2: appearance and geometry between UAVs, then the check against SAR."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from uav_association.assignment import as_complex, as_points
 from uav_association.fusion.biases import Biases
 from uav_association.fusion.coverage import Coverage
-from uav_association.fusion.driving import group_driving
+from uav_association.fusion.driving import group_driving, sliding_sorties
 from uav_association.fusion.groups import as_pattern
 from uav_association.fusion.names import Names
 from uav_association.fusion.parked import group_parked
@@ -23,6 +23,10 @@ from uav_core.settings import Settings
 from uav_core.targets import Target, TargetMap
 
 _COMMON_GNSS_M = 0.8  # per axis: what receivers close together share, which no number of UAVs averages away
+_SLIDING = (
+    "most vehicles seem to creep, so the ground's height (pose.ground_z_m) or the heading is probably far off. "
+    "They may stand on the map more than once, and no cue is rejected on this UAV's word."
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,8 @@ class Fusion:
         if not stores or not (origin := stores[0].origin):
             return TargetMap(self._lone_cues(np.arange(len(self.cues))))
         sightings, classes = gather(stores, origin, self._settings.fusion.min_hit_share)
-        coverage = Coverage(stores, origin)
+        sliding = sliding_sorties(sightings)
+        coverage = Coverage([replace(s, footprints={}) if k in sliding else s for k, s in enumerate(stores)], origin)
         biases = Biases(sightings, len(stores), self._settings.fusion, self._settings.sar.offset_m)
 
         rows, groups = group_parked(sightings, coverage, biases)
@@ -72,7 +77,8 @@ class Fusion:
         footprints: dict[str, list[Array]] = defaultdict(list)
         for (uav, _), outlines, shift in zip(keys, coverage.outlines, biases.sortie_shifts, strict=True):
             footprints[uav] += [as_points(outline - shift) for outline in outlines]
-        return TargetMap(targets, origin, dict(footprints), verdicts.offset if len(cues) else None)
+        warnings = [f"{uav}: {_SLIDING}" for uav in sorted({keys[sortie][0] for sortie in sliding})]
+        return TargetMap(targets, origin, dict(footprints), verdicts.offset if len(cues) else None, warnings)
 
     def _vehicle_targets(
         self, vehicles: list[_Vehicle], sightings: Sightings, classes: list[str], keys: list[SortieKey], origin: Origin

@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
-from uav_association.assignment import pairs_within
+from uav_association.assignment import as_points, pairs_within
 from uav_association.fusion.biases import Biases
 from uav_association.fusion.coverage import Coverage
 from uav_association.fusion.groups import SURE, as_pattern, learn
@@ -14,7 +16,6 @@ from uav_association.fusion.registration import register
 from uav_association.fusion.sightings import Sightings
 from uav_core.arrays import Array
 
-_CLEAR_VIEWS = 3
 _SAME_VEHICLE_M, _BROKEN_TRACK_M = 1.4, 2.3
 _UNPLACED = -1
 
@@ -41,16 +42,13 @@ class _Grouping:
         self._waiting = {int(leg): rows[sightings.leg[rows] == leg] for leg in np.unique(sightings.leg[rows])}
         self._legs = dict(self._waiting)
         self._reach_m = 4 * np.sqrt(2 * biases.variance(biases.of_sightings[rows]).max()) + 5
-        looks = coverage.looks(sightings.z)
+        points = shapely.STRtree(shapely.points(as_points(sightings.z)))
         self._shown: dict[int, Array] = {}  # the sightings that each leg had in clear view
         for leg, own in self._legs.items():
-            during = (looks.stamp_ns >= sightings.first_ns[own].min()) & (
-                looks.stamp_ns <= sightings.last_ns[own].max()
+            span_ns = sightings.first_ns[own].min(), sightings.last_ns[own].max()
+            self._shown[leg] = points.query(
+                coverage.clear_view(sightings.sortie[own[0]], *span_ns), predicate="contains"
             )
-            points, counts = np.unique(
-                looks.point[during & (looks.sortie == sightings.sortie[own[0]])], return_counts=True
-            )
-            self._shown[leg] = points[counts >= _CLEAR_VIEWS]
         self._mapped = np.zeros(len(sightings), bool)  # in clear view of a leg that is on the map
 
     def next_leg(self) -> int | None:
@@ -64,7 +62,10 @@ class _Grouping:
     def add(self, leg: int, only_if_sure: bool) -> bool:
         sightings, own = self._sightings, self._legs[leg]
         placed = np.flatnonzero(self.group != _UNPLACED)
-        near = placed[pairs_within(sightings.z[own], sightings.z[placed], self._reach_m)[1]]
+        gap_m, _ = KDTree(as_points(sightings.z[own])).query(
+            as_points(sightings.z[placed]), distance_upper_bound=self._reach_m
+        )
+        near = placed[np.isfinite(gap_m)]
         members = placed[np.isin(self.group[placed], self.group[near])]
         names, member_group = np.unique(self.group[members], return_inverse=True)
         groups = own.copy()  # a new group is named after its first sighting
@@ -86,7 +87,8 @@ class _Grouping:
     def _seen_together(self, own: Array, members: Array) -> tuple[Array, Array]:
         """Two tracks that one UAV held at the same time are two vehicles."""
         s = self._sightings
-        same = np.flatnonzero(s.sortie[members] == s.sortie[own[0]])
+        during = (s.first_ns[members] <= s.last_ns[own].max()) & (s.last_ns[members] >= s.first_ns[own].min())
+        same = np.flatnonzero(during & (s.sortie[members] == s.sortie[own[0]]))
         i, m = pairs_within(s.z[own], s.z[members[same]], self._reach_m)
         a, b = own[i], members[same[m]]
         together = (s.first_ns[a] <= s.last_ns[b]) & (s.first_ns[b] <= s.last_ns[a])

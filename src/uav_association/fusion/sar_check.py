@@ -57,7 +57,7 @@ def check_cues(
     could_be_m = _COULD_BE_SIGMAS * np.sqrt(offset_sigma**2 + settings.noise_m**2 + _UAV_NOISE_M**2)
 
     # A cue that might yet be a vehicle on the map is not rejected.
-    unexplained = np.setdiff1d(np.flatnonzero(firm), vehicle)
+    unexplained = np.setdiff1d(np.arange(len(firm)), vehicle)
     open_cues = np.setdiff1d(
         np.flatnonzero(vehicle == NO_VEHICLE), pairs_within(vehicle_z[unexplained], z, could_be_m)[1]
     )

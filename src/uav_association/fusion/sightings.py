@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uav_association.assignment import as_complex, pairs_within
+from uav_association.assignment import as_complex, as_points
 from uav_association.fusion.store import SortieStore
 from uav_core.arrays import Array, Table, objects
 from uav_core.geodesy import Origin
@@ -15,7 +15,7 @@ _MIN_HITS_DRIVING = 6  # three random boxes often lie on some line
 _LUCKY_HITS = 1.2  # taken off, so that a short track needs a higher share; 3 of 5 still passes
 _FAINT_HITS, _FAINT_SHARE = 5, 0.15
 _LEG_NS = 60 * NS
-_REVISIT_M, _REVISIT_NS = 10.0, 3 * NS
+_REVISIT_CELL_M, _REVISIT_NS = 6.0, 3 * NS
 _DRIFT_WITHIN_LEG_M = 0.3
 
 
@@ -94,13 +94,15 @@ def _worth_considering(track: TrackSummary, min_hit_share: float) -> bool:
 
 def _split_into_legs(tracks: Sightings) -> Array:
     """Of one sortie's tracks, oldest first."""
-    later, earlier = pairs_within(tracks.z, tracks.z, _REVISIT_M)
-    solid = tracks.firm & ~tracks.moving
-    again = (tracks.first_ns[later] - tracks.last_ns[earlier] > _REVISIT_NS) & solid[later] & solid[earlier]
-    revisits = np.full(len(tracks), -1)
-    np.maximum.at(revisits, later[again], earlier[again])
-    legs, start = np.zeros(len(tracks), int), 0
-    for index in range(1, len(tracks)):
-        if revisits[index] >= start or tracks.first_ns[index] - tracks.first_ns[start] > _LEG_NS:
-            legs[index], start = 1, index
-    return np.cumsum(legs)
+    cells = np.floor(as_points(tracks.z) / _REVISIT_CELL_M).astype(int).tolist()
+    first_ns, last_ns, solid = tracks.first_ns.tolist(), tracks.last_ns.tolist(), tracks.firm & ~tracks.moving
+    starts, start = np.zeros(len(tracks), int), 0
+    left_ns: dict[tuple[int, int], int] = {}  # when this leg first lost sight of a vehicle in each cell
+    for index, (x, y) in enumerate(cells):
+        around = (left_ns.get((x + dx, y + dy), first_ns[index]) for dx in (-1, 0, 1) for dy in (-1, 0, 1))
+        revisits = solid[index] and first_ns[index] - min(around) > _REVISIT_NS
+        if revisits or first_ns[index] - first_ns[start] > _LEG_NS:
+            starts[index], start, left_ns = 1, index, {}
+        if solid[index]:
+            left_ns[x, y] = min(last_ns[index], left_ns.get((x, y), last_ns[index]))
+    return np.cumsum(starts)
