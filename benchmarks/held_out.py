@@ -1,6 +1,6 @@
 """Missions over the real pictures that training holds out, on which `detector.sure_score` is chosen.
 
-    python benchmarks/held_out.py DATA [--set KEY=VALUE ...] [--scores 0.3 0.4 0.5]
+    python benchmarks/held_out.py DATA [--set KEY=VALUE ...] [--no-sar] [--scores 0.5 0.6]
 
 DATA is the folder of `train --data`. Each mission's ground is a mosaic of held-out pictures, scaled so that their
 vehicles are car-sized; the flight is simulated.
@@ -69,6 +69,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--set", action="append", default=[])
+    parser.add_argument("--no-sar", action="store_true")
     parser.add_argument("--scores", type=float, nargs="+", default=[load_settings().detector.sure_score])
     arguments = parser.parse_args()
     recipe = build(Recipe, read_yaml(Path(__file__).parents[1] / "config" / "train-nano.yaml"))
@@ -93,7 +94,8 @@ def main() -> None:
                     vehicle.required &= bool(whole)
                 for sure_score, runs in figures.items():
                     settings = load_settings(None, [*arguments.set, f"detector.sure_score={sure_score}"])
-                    runs.append(score(replay([bag], mission.cues, settings).map.targets, truth))
+                    cues = None if arguments.no_sar else mission.cues
+                    runs.append(score(replay([bag], cues, settings).map.targets, truth))
         for sure_score, runs in figures.items():
             print(name, sure_score, *(f"{key} {np.mean([run[key] for run in runs]):.3f}" for key in runs[0]))
 

@@ -1,7 +1,7 @@
 # The recipe of the shipped weights. docs/detector.md gives the commands and credits the data.
 size: nano
 classes: [car, pickup, van, truck, bus]
-steps: 30000
+steps: 27000
 sources:
   thermal:
     folder: HIT-UAV-Infrared-Thermal-Dataset/normal_xml

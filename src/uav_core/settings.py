@@ -38,7 +38,7 @@ class DetectorSettings(Section):
     """An ONNX file written by `train`. Default: the shipped `nano`."""
     min_score: float = Field(default=0.25, gt=0, lt=1)
     """Boxes that score less are dropped."""
-    sure_score: float = Field(default=0.55, ge=0, le=1)
+    sure_score: float = Field(default=0.6, ge=0, le=1)
     """Boxes that score less are tracked, but put a vehicle on the map only where a SAR cue stands."""
     threads: int | None = Field(default=None, ge=1, le=256)
     """CPU threads for the network. Default: one per core, at most 4."""
