@@ -89,7 +89,8 @@ def fly(rate_hz: float, folder: Path) -> None:
     node_ms, tracker_ms = (
         1000 * sum(used_s[f"/{uav}/{node}"] for uav in UAVS) / done for node in ("detector", "tracker")
     )
-    print(f"{rate_hz:g} Hz each: {1 - done / frames:.1%} of {frames} frames dropped")
+    played_hz = (len(sent[0]) - 1) / np.ptp(list(sent[0].values()))
+    print(f"{played_hz:.1f} Hz each: {1 - done / frames:.1%} of {frames} frames dropped")
     print(f"  frame to tracked_boxes: {delays_ms(tracked)}; newest frame to its bulletin: {delays_ms(reported)}")
     print(f"  CPU per frame: detector node {node_ms:.1f} ms, tracker node {tracker_ms:.1f} ms")
     print(f"  library: detect {detect_ms:.1f} ms (node x {node_ms / detect_ms:.2f}), with decoding {both_ms:.1f} ms")

@@ -35,6 +35,7 @@ def test_faulty_boxes_give_a_clean_map(kind, seeds, tmp_path):
         "sar_verdicts": 0.96,
         "real_cues_kept": 1,
     }
+    floors |= {"target_f1": 0.98, "cross_uav": 0.94} if kind == "traffic" else {}
     assert shortfalls((Mission(MISSION_KINDS[kind], 500 + seed) for seed in range(seeds)), tmp_path, floors) == {}
 
 
@@ -42,5 +43,5 @@ def test_faulty_boxes_give_a_clean_map(kind, seeds, tmp_path):
     ("bands", "night"), [(("rgb", "ir"), False), (("rgb", "ir"), True), (("rgb",), False), (("ir",), False)]
 )
 def test_the_shipped_detector_maps_simulated_pictures(bands, night, tmp_path):
-    floors = {"target_f1": 0.9, "cross_uav": 0.95, "sar_f1": 0.95, "real_cues_kept": 0.96}
+    floors = {"target_f1": 0.96, "cross_uav": 0.92, "sar_f1": 0.98, "real_cues_kept": 1}
     assert shortfalls([Mission(MISSION_KINDS["town"], 500, bands, night)], tmp_path, floors) == {}

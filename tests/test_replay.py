@@ -167,6 +167,17 @@ def test_sqlite_without_type_definitions_gives_the_same_targets(five, records, c
     assert_same_targets(replay([bag / "bag.db3"], five.cues).map.targets, clean)
 
 
+def test_a_topic_whose_definition_cannot_be_parsed_is_ignored(five, records, clean, tmp_path):
+    bag = bag_of([(records[0][0], "/other", records[0][2]), *records], tmp_path / "bag", storage=StoragePlugin.SQLITE3)
+    database = sqlite3.connect(bag / "bag.db3")
+    database.executescript(
+        "UPDATE topics SET type = 'odd/msg/Odd' WHERE name = '/other';"
+        "INSERT INTO message_definitions VALUES (99, 'odd/msg/Odd', 'ros2msg', '--- ???', '');"
+    )
+    database.close()
+    assert_same_targets(replay([bag / "bag.db3"], five.cues).map.targets, clean)
+
+
 def test_wild_fixes_give_the_same_targets(five, records, clean, tmp_path):
     records = [(ns, topic, copy.copy(message)) for ns, topic, message in records]
     fixes = [message for _, topic, message in records if topic == "/uav1/fix"]

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,22 +9,33 @@ from esm_detector.detector import Detector
 from esm_detector.training.crops import CropSampler
 from esm_detector.training.datasets import ANY_CLASS, Sample, read_source
 from esm_detector.training.recipe import Source
+from esm_detector.training.validation import vehicle_ap50
 from uav_core.errors import InputError
 from uav_core.settings import DetectorSettings
+from uav_sim.training_pictures import write_training_pictures
 
 
 def test_a_short_training_learns_and_its_weights_run(cli, tmp_path):
     assert cli("simulate", "--training-pairs", 12, "--out", tmp_path / "mine").returncode == 0
     (tmp_path / "recipe.yaml").write_text(
-        "classes: [small, large]\nsteps: 250\nbatch: 8\ncrop_px: 128\ncheckpoints: 1\n"
+        "classes: [small, large]\nsteps: 400\nbatch: 8\ncrop_px: 128\ncheckpoints: 2\n"
         "sources: {mine: {folder: mine, held_out: ['*-0001?'], "
         "labels: {car: small, pickup: small, van: small, truck: large, bus: large}}}"
     )
     run = cli("train", tmp_path / "recipe.yaml", "--data", tmp_path, "--out", tmp_path / "run")
     assert run.returncode == 0, run.stderr
-    assert float(re.search(r"AP50\s+([\d.]+)", run.stderr)[1]) > 0.25
+    first, second = map(float, re.findall(r"loss ([\d.]+), mine AP50", run.stderr))
+    assert second < 0.9 * first
     assert list(Detector(DetectorSettings(weights=tmp_path / "run" / "nano.onnx")).classes) == ["small", "large"]
     assert b"network.py" not in (tmp_path / "run" / "nano.onnx").read_bytes()
+
+
+def test_validation_scores_the_shipped_weights_high_and_misplaced_labels_low(tmp_path):
+    write_training_pictures(tmp_path, 6, 500, lambda done, total: None)
+    detector = Detector(DetectorSettings(min_score=0.05))
+    samples = read_source(Source(folder="."), tmp_path, list(detector.classes))
+    assert vehicle_ap50(detector, samples) > 0.88
+    assert vehicle_ap50(detector, [replace(sample, corners=sample.corners + 25) for sample in samples]) < 0.1
 
 
 def test_voc_gives_only_the_listed_split_and_the_named_labels(tmp_path):

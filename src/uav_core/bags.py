@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import Connection
+from rosbags.rosbag2 import Reader
 
 from uav_core.errors import InputError
 from uav_core.pictures import BANDS
@@ -33,7 +34,7 @@ class Entry(NamedTuple):
 @dataclass
 class _Bag:
     path: Path
-    reader: AnyReader
+    reader: AnyReader | Reader
     inputs: list[tuple[Connection, str, str]]  # with the namespace and the topic's name in it
     routes: dict[int, tuple[Connection, list[str], str]] = field(default_factory=dict)  # with the UAVs that get it
 
@@ -41,11 +42,12 @@ class _Bag:
         with _reading(self.path):
             for connection, logged_ns, data in self.reader.messages([route[0] for route in self.routes.values()]):
                 _, uavs, topic = self.routes[connection.id]
-                if not raw:
-                    yield Entry(logged_ns, uavs, topic, self.reader.deserialize(data, connection.msgtype))
+                if isinstance(self.reader, AnyReader):
+                    convert = self.reader.typestore.ros1_to_cdr if raw else self.reader.typestore.deserialize_ros1
+                    message: Any = convert(data, connection.msgtype)
                 else:
-                    cdr = data if self.reader.is2 else self.reader.typestore.ros1_to_cdr(data, connection.msgtype)
-                    yield Entry(logged_ns, uavs, topic, bytes(cdr))
+                    message = data if raw else typestore().deserialize_cdr(data, connection.msgtype)
+                yield Entry(logged_ns, uavs, topic, bytes(message) if raw else message)
 
 
 class Recording:
@@ -133,7 +135,9 @@ def open_recording(paths: Sequence[Path]) -> Iterator[Recording]:
         bags = []
         for path in {file.resolve(): file for given in paths for file in _readable(given)}.values():
             with _reading(path):
-                reader = stack.enter_context(AnyReader([path], default_typestore=typestore()))
+                # A ROS 2 bag's own definitions are not parsed: one odd type among its other topics would fail it all.
+                reader: AnyReader | Reader = AnyReader([path]) if path.suffix == ".bag" else Reader(path)
+                stack.enter_context(reader)
             splits = ((c, split_topic(c.topic, c.msgtype)) for c in reader.connections if c.msgcount)
             bags.append(_Bag(path, reader, [(connection, *split) for connection, split in splits if split]))
         yield Recording(bags)

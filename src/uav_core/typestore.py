@@ -1,4 +1,4 @@
-"""Message definitions for writing bags, and for reading those that carry none (Humble's)."""
+"""Message definitions for reading and writing ROS 2 bags. Those of the inputs are the same in Humble and Jazzy."""
 
 from functools import cache
 
