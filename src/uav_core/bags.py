@@ -52,7 +52,7 @@ class _Bag:
 
 class Recording:
     def __init__(self, bags: list[_Bag]) -> None:
-        self.topics: dict[str, set[str]] = defaultdict(set)  # the topics used, by UAV
+        self.topics: dict[str, set[str]] = {}  # the topics used, by UAV
         self.warnings: list[str] = []
         self._bags = bags
         self._route()
@@ -117,7 +117,7 @@ class Recording:
 
 
 def _topics_to_use(counts: Counter[str]) -> set[str]:
-    """None if there is nothing to find vehicles in.
+    """Empty if there is nothing to find vehicles in.
 
     Of a camera's raw and compressed forms, the one with more pictures.
     """

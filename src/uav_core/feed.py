@@ -115,7 +115,7 @@ class Feed:
         return kept or shots, placed, failure
 
     def _worth_waiting(self, failure: UnplacedError) -> bool:
-        since_ns = self._first_ns or 0 if failure.missing_since_ns == ALWAYS else failure.missing_since_ns
+        since_ns = (self._first_ns or 0) if failure.missing_since_ns == ALWAYS else failure.missing_since_ns
         return since_ns != FOR_GOOD and self._queue.newest_ns - since_ns < PATIENCE_NS
 
     def _skip_backlog(self, placed: list[Placed]) -> bool:

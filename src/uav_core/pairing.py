@@ -5,12 +5,11 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from uav_core.pictures import Band
-from uav_core.poses import NS
+from uav_core.poses import MAX_REWIND_NS, NS
 
 _PATIENCE_NS = NS // 2  # for the other band's picture
 _FIRST_PATIENCE_NS = NS // 5  # at the start, for a second camera to show that it is there
 _STOPPED_NS = 2 * NS
-_MAX_REWIND_NS = 5 * NS
 
 
 class Shot(NamedTuple):
@@ -32,7 +31,7 @@ class ShotQueue:
         return max(self._newest.values(), default=0)
 
     def is_far_ahead_of(self, stamp_ns: int) -> bool:
-        return self.newest_ns - stamp_ns > _MAX_REWIND_NS
+        return self.newest_ns - stamp_ns > MAX_REWIND_NS
 
     def clear(self) -> None:
         self._shots, self._newest, self._taken = [], {}, {}

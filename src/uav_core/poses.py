@@ -9,6 +9,7 @@ import numpy as np
 from uav_core.arrays import Array
 
 NS = 1_000_000_000
+MAX_REWIND_NS = 5 * NS  # a stamp further back than this is not a late message but a restarted clock
 _KEPT_NS = 20 * NS
 
 

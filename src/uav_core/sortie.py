@@ -8,10 +8,10 @@ import numpy as np
 
 from uav_core.arrays import Array
 from uav_core.geodesy import Origin
-from uav_core.poses import NS, Pose, PoseHistory, to_matrix
+from uav_core.poses import MAX_REWIND_NS, NS, Pose, PoseHistory, to_matrix
 from uav_core.settings import PoseSettings
 
-_MAX_REWIND_NS, _MAX_SILENCE_NS = 5 * NS, 10 * NS  # past these, the odometry may have a new origin
+_MAX_SILENCE_NS = 10 * NS  # past this, the odometry may have a new origin
 _REST_NS, _REST_DRIFT_M, _REST_TURN = NS, 0.5, 0.003  # 0.003 between quaternions is a third of a degree
 _SAME_FLIGHT_NS = 120 * NS  # after a shorter silence, the ground is still where it was
 _TAKE_OFF_M = 3.0
@@ -43,7 +43,7 @@ class Sortie:
         self._origin: Origin | None = None
 
     def continues_with(self, pose: Pose) -> bool:
-        return -_MAX_REWIND_NS < pose.stamp_ns - self.poses.newest_ns < _MAX_SILENCE_NS
+        return -MAX_REWIND_NS < pose.stamp_ns - self.poses.newest_ns < _MAX_SILENCE_NS
 
     def add_pose(self, pose: Pose) -> None:
         self.poses.add(pose)

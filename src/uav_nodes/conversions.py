@@ -23,6 +23,7 @@ from uav_core.targets import Target, TargetMap
 
 MAP_FRAME = "uav_map"
 BOXES, TRACKS, TARGETS, CUES = (f"uav_perception/msg/{name}" for name in ("Boxes", "Tracks", "Targets", "SarCues"))
+KEPT_BULLETINS = 7200  # two hours of them wait for a ground station that starts late
 _TRACK_FIELDS = [field.name for field in fields(TrackSummary) if field.name != "votes"]
 _MAX_RANGE_M = 1e6
 
@@ -35,8 +36,8 @@ def header(stamp_ns: int, frame: str = "") -> Header:
     return Header(stamp=to_time(stamp_ns), frame_id=frame)
 
 
-def boxes_message(frame: Frame, head: Header, track_ids: Array | None = None) -> msg.Boxes:
-    """With crops for the tracker or, given the tracks' ids, with those instead."""
+def boxes_message(frame: Frame, camera_offset_ns: int, track_ids: Array | None = None) -> msg.Boxes:
+    """With crops for the tracker or, given the tracks' ids, with those instead. It bears the picture's own stamp."""
     found, boxes = frame.detections, []
     assert found is not None
     for k, ((left, top, width, height), score) in enumerate(
@@ -51,7 +52,7 @@ def boxes_message(frame: Frame, head: Header, track_ids: Array | None = None) ->
         boxes.append(box)
     width, height = frame.size or (0, 0)
     return msg.Boxes(
-        header=head,
+        header=header(frame.stamp_ns - camera_offset_ns, frame.optical_frame),
         band=frame.band or "",
         image_width=width,
         image_height=height,

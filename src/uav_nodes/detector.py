@@ -7,7 +7,7 @@ from uav_core.errors import InputError
 from uav_core.feed import Feed
 from uav_core.messages import ROS_PIXEL_CENTRE
 from uav_core.topics import DETECTION_TOPICS, PICTURE_TOPICS, PLACEMENT_TOPICS, TF_TOPICS
-from uav_nodes.conversions import boxes_message, header
+from uav_nodes.conversions import boxes_message
 from uav_nodes.inputs import message_class, qos
 from uav_nodes.onboard import SMALL_DEPTH, OnboardNode
 
@@ -36,8 +36,7 @@ class DetectorNode(OnboardNode):
         frame = next(self._feed.frames(), None)
         if frame is None:
             return False
-        head = header(frame.stamp_ns - self._feed.offset_ns, frame.optical_frame)
-        boxes = boxes_message(self._detector.annotate(frame), head)
+        boxes = boxes_message(self._detector.annotate(frame), self._feed.offset_ns)
         self._boxes.publish(boxes)
         if self._standard:
             self._standard.publish(_to_vision_msgs(boxes))

@@ -14,11 +14,10 @@ from uav_core.files import check_writable
 from uav_core.messages import to_ns
 from uav_core.targets import TargetMap
 from uav_nodes.base import PerceptionNode
-from uav_nodes.conversions import CUES, TRACKS, read_cues, read_tracks, targets_message
+from uav_nodes.conversions import CUES, KEPT_BULLETINS, TRACKS, read_cues, read_tracks, targets_message
 from uav_nodes.folders import mission_folder, set_aside
 from uav_nodes.inputs import Input, qos
 from uav_nodes.markers import markers_message
-from uav_nodes.tracker import KEPT_BULLETINS
 from uav_report.features import to_geojson, to_utc
 from uav_report.results import RESULT_NAMES, write_results
 
@@ -38,7 +37,6 @@ class FusionNode(PerceptionNode):
         self._stale = self._unsaved = self._has_saved = False
         self._rest_until_s = 0.0
         self._refused = 0
-        self._unplaced: set[tuple[str, int]] = set()  # sorties that have reported without a fix
         self._cue_warnings: list[str] = []
         self._links: dict[str, Input] = {}
         self._cues = self.listen("/sar/cues", CUES, self._take_cues, depth=1)
@@ -71,7 +69,7 @@ class FusionNode(PerceptionNode):
     def waiting_for(self) -> list[str]:
         waiting = [link.describe() for link in self._links.values() if not link.flowing]
         waiting += [] if self._links else ["any UAV's tracks (/NAME/tracks)"]
-        waiting += [f"a fix from {uav}" for uav in sorted({uav for uav, _ in self._unplaced})]
+        waiting += [f"a fix from {uav}" for uav in sorted({uav for uav, _ in self._fusion.without_fix})]
         return waiting + ([] if self._cues.count else [f"{self._cues.describe()}, if there is a SAR pass"])
 
     def dropped(self) -> int:
@@ -94,7 +92,6 @@ class FusionNode(PerceptionNode):
             self.problems[f"bulletins refused: {error}"] += 1
             return
         self._fusion.receive(bulletin)
-        (self._unplaced.discard if bulletin.origin else self._unplaced.add)((bulletin.uav, bulletin.boot))
         self.health.handled(bulletin.stamp_ns)
         self._stale = True
 
@@ -125,7 +122,7 @@ class FusionNode(PerceptionNode):
     def _save(self) -> tuple[bool, str]:
         if self._stale:
             self._solve()
-        warnings = [f"{uav}: a sortie is left out, because it has had no fix" for uav, _ in sorted(self._unplaced)]
+        warnings = [f"{uav}: a sortie is left out, because it has had no fix" for uav, _ in self._fusion.without_fix]
         warnings += (
             self._map.warnings
             + self._cue_warnings

@@ -50,10 +50,6 @@ class Input:
     def flowing(self) -> bool:
         return time.monotonic() - self._heard_s < _SILENT_S
 
-    @property
-    def subscribed(self) -> bool:
-        return bool(self._subscriptions)
-
     def describe(self) -> str:
         return f"{self.topic} ({self._trouble})" if self._trouble else self.topic
 

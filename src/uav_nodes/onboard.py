@@ -30,9 +30,8 @@ class OnboardNode(PerceptionNode):
                 self.sources[f"/{topic}"] = (
                     self.sources[topic] if at_root else self.listen(f"/{topic}", kind, partial(take, topic), depth, raw)
                 )
-        for topic in (
-            topics.keys() & PICTURE_TOPICS.keys()
-        ):  # image_transport offers both forms, and compresses on demand
+        # image_transport offers both forms, and compresses on demand.
+        for topic in topics.keys() & PICTURE_TOPICS.keys():
             if f"{topic}/compressed" in topics:
                 self.sources[f"{topic}/compressed"].unless = [self.sources[topic]]
 

@@ -7,13 +7,10 @@ from uav_perception.msg import Boxes, Tracks
 
 from uav_association.tracking.onboard import Onboard
 from uav_core.feed import Feed
-from uav_core.frames import Frame
 from uav_core.topics import DETECTION_TOPICS, PLACEMENT_TOPICS, TF_TOPICS
-from uav_nodes.conversions import BOXES, boxes_message, header, tracks_message
+from uav_nodes.conversions import BOXES, KEPT_BULLETINS, boxes_message, tracks_message
 from uav_nodes.inputs import qos
 from uav_nodes.onboard import OnboardNode
-
-KEPT_BULLETINS = 7200  # two hours of them wait for a ground station that starts late
 
 
 class TrackerNode(OnboardNode):
@@ -32,7 +29,7 @@ class TrackerNode(OnboardNode):
 
     def work(self) -> bool:
         """A bulletin goes out straight after a frame, when it is freshest, or else once the frames have stopped."""
-        tracked = [self._track(frame) for frame in self._feed.frames() if frame.view]
+        tracked = self._track()
         overdue_s = time.monotonic() - self._reported_s - self.own.live.bulletin_period_s
         if self._unreported and overdue_s > (0 if tracked else self.own.live.bulletin_period_s / 2):
             self._report()
@@ -40,9 +37,7 @@ class TrackerNode(OnboardNode):
 
     def finish(self) -> None:
         self.drain()
-        for frame in self._feed.frames(flush=True):
-            if frame.view:
-                self._track(frame)
+        self._track(flush=True)
         if self._unreported:
             self._report()
             self._tracks.wait_for_all_acked(Duration(seconds=1))
@@ -63,14 +58,16 @@ class TrackerNode(OnboardNode):
     def dropped(self) -> int:
         return self._feed.frames_seen - self._feed.frames_placed
 
-    def _track(self, frame: Frame) -> bool:
-        track_ids = self._onboard.track(frame)
-        if self._tracked.get_subscription_count():
-            head = header(frame.stamp_ns - self._feed.offset_ns, frame.optical_frame)
-            self._tracked.publish(boxes_message(frame, head, track_ids))
-        self.health.handled(frame.stamp_ns)
-        self._unreported = True
-        return True
+    def _track(self, flush: bool = False) -> bool:
+        """Take the frames that are ready. False if there were none."""
+        frames = [frame for frame in self._feed.frames(flush) if frame.view]
+        for frame in frames:
+            track_ids = self._onboard.track(frame)
+            if self._tracked.get_subscription_count():
+                self._tracked.publish(boxes_message(frame, self._feed.offset_ns, track_ids))
+            self.health.handled(frame.stamp_ns)
+            self._unreported = True
+        return bool(frames)
 
     def _report(self) -> None:
         for bulletin in self._onboard.bulletins():

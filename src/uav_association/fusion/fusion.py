@@ -49,6 +49,11 @@ class Fusion:
     def receive(self, bulletin: Bulletin) -> None:
         self._stores[bulletin.uav, bulletin.boot].absorb(bulletin)
 
+    @property
+    def without_fix(self) -> list[SortieKey]:
+        """The sorties that have reported but cannot be put on the map yet."""
+        return sorted(key for key, store in self._stores.items() if store.origin is None)
+
     def solve(self) -> TargetMap:
         keys = sorted(key for key, store in self._stores.items() if store.origin)
         stores = [self._stores[key] for key in keys]
