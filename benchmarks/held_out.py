@@ -14,13 +14,13 @@ from unittest import mock
 import cv2
 import numpy as np
 
-from esm_detector.training.datasets import IGNORED, Sample, read_source
-from esm_detector.training.recipe import Recipe
+from esm_detector.datasets.samples import Sample, with_scales
+from esm_detector.training.recipe import load_recipe
+from esm_detector.training.trainer import read_sources
 from uav_cli.replay import replay
 from uav_core.arrays import Array
 from uav_core.camera import View, warp
 from uav_core.settings import load_settings
-from uav_core.settings_file import build, read_yaml
 from uav_report.scoring import Truth, score
 from uav_sim.kinds import MissionKind
 from uav_sim.mission import Mission
@@ -28,7 +28,7 @@ from uav_sim.recorder import write_bag
 from uav_sim.scene import Scene, Vehicles
 
 KIND = MissionKind(length_m=130)
-M_PER_PX, CAR_M, HALF_WIDTH_M, MISSIONS = 0.1, 4.6, 36.0, 6
+M_PER_PX, HALF_WIDTH_M, MISSIONS = 0.1, 36.0, 6
 PIXEL_FROM_GROUND = np.array([[1, 0, 0], [0, -1, HALF_WIDTH_M], [0, 0, M_PER_PX]]) / M_PER_PX
 
 
@@ -42,14 +42,14 @@ class Mosaic:
             left = 0
             while left < width - 100:
                 sample = samples[rng.integers(len(samples))]
-                zoom = CAR_M / M_PER_PX / sample.vehicle_px
+                zoom = sample.metres_per_pixel / M_PER_PX
                 tile = cv2.resize(
-                    next(iter(sample.bands.values())), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA
+                    next(iter(sample.read().values())), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA
                 )
                 start = rng.integers(max(len(tile) - height // 2, 0) + 1)
                 tile = np.atleast_3d(tile[start : start + height // 2, : width - left])
                 self.picture[top : top + len(tile), left : left + tile.shape[1]] = tile
-                corners = sample.corners[sample.classes != IGNORED] * zoom - [0, start, 0, start]
+                corners = sample.corners[sample.labels != "ignore"] * zoom - [0, start, 0, start]
                 shown = np.clip(corners, 0, tile.shape[1::-1] * 2)
                 share = (shown[:, 2:] - shown[:, :2]).prod(axis=1) / (corners[:, 2:] - corners[:, :2]).prod(axis=1)
                 middles = (shown[:, :2] + shown[:, 2:]) / 2 + [left, top]
@@ -72,14 +72,10 @@ def main() -> None:
     parser.add_argument("--no-sar", action="store_true")
     parser.add_argument("--scores", type=float, nargs="+", default=[load_settings().detector.sure_score])
     arguments = parser.parse_args()
-    recipe = build(Recipe, read_yaml(Path(__file__).parents[1] / "config" / "train-nano.yaml"))
+    recipe, _, held_out = read_sources(load_recipe("nano", {}), arguments.data)
     for name in ("thermal", "colour"):
         source, figures = recipe.sources[name], {sure_score: [] for sure_score in arguments.scores}
-        samples = [
-            s
-            for s in read_source(source, arguments.data, recipe.classes)
-            if s.matches(source.held_out) and len(s.corners)
-        ]
+        samples = with_scales([sample for sample in held_out[name] if len(sample.labels)])
         for seed in range(MISSIONS):
             mosaic = Mosaic(samples, np.random.default_rng(seed))
             with (

@@ -1,29 +1,25 @@
-"""The detector, tracker, fusion and replay, on a small and a large input:  python benchmarks/speed.py [PEER.onnx]
+"""The detector, tracker, fusion and replay, on a small and a large input:  python benchmarks/speed.py"""
 
-PEER.onnx is another detector's network with one float input of 1 x 3 x 512 x 640. It is timed in turn with ours.
-"""
-
-import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
+from timing import medians_s
 
-from esm_detector.detector import SHIPPED_WEIGHTS, Detector
+from esm_detector.detector import Detector
 from uav_association.fusion.fusion import Fusion
 from uav_association.tracking.onboard import Onboard
 from uav_cli.replay import replay
 from uav_core.bags import open_recording
 from uav_core.feed import Feed
 from uav_core.messages import read_image
+from uav_core.pictures import write_picture
 from uav_core.settings import Settings
-from uav_learning.runtime import Runtime
 from uav_sim.kinds import MISSION_KINDS, MissionKind
 from uav_sim.mission import Mission
 from uav_sim.recorder import write_mission
@@ -35,34 +31,28 @@ MISSIONS = {
 }
 
 
-def medians_s(*jobs: Callable[[], object], runs: int) -> list[float]:
-    """The jobs take turns, so that a drift in the machine's speed affects all alike."""
-    times = np.zeros((runs, len(jobs)))
-    for run, job in np.ndindex(times.shape):
-        start = time.perf_counter()
-        jobs[job]()
-        times[run, job] = time.perf_counter() - start
-    return np.median(times, axis=0).tolist()
-
-
-def time_detector(mission: Mission, peer: str | None) -> None:
+def time_detector(mission: Mission, folder: Path) -> None:
     pictures = [message for _, topic, message in mission.records() if "uav1" in topic and "image_raw" in topic]
     rgb, ir = read_image(pictures[88], "rgb"), read_image(pictures[89], "ir")
-    large, detector, runtime = cv2.resize(rgb, (4000, 3200)), Detector(), Runtime(SHIPPED_WEIGHTS)
-    planes = np.ascontiguousarray(rgb.transpose(2, 0, 1)[None])
+    close, wide, detector = cv2.resize(rgb, (4000, 3200)), np.tile(rgb, (6, 6, 1)), Detector()
     jobs = {
-        "network, 640 x 512": lambda: runtime(rgb=planes, ir=ir[None, None]),
-        "pictures to boxes, 640 x 512": lambda: detector.detect(rgb, ir),
-        "picture to boxes, 4000 x 3200 at 2 cm a pixel": lambda: detector.detect(large, None, 0.0208),
+        "640 x 512, both bands": lambda: detector.detect(rgb, ir, 0.13),
+        "4000 x 3200 at 2 cm a pixel": lambda: detector.detect(close, None, 0.0208),
+        "4000 x 3200, scale not known": lambda: detector.detect(close),
+        "3840 x 3072 at 13 cm a pixel, in tiles": lambda: detector.detect(wide, None, 0.13),
     }
-    if peer:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(os.cpu_count(), 4)
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        session, floats = onnxruntime.InferenceSession(peer, options), planes.astype(np.float32) / 255
-        jobs["the peer's network"] = lambda: session.run(None, {session.get_inputs()[0].name: floats})
-    for name, seconds in zip(jobs, medians_s(*jobs.values(), runs=100), strict=True):
-        print(f"{name}: {seconds * 1000:.1f} ms")
+    for name, job in jobs.items():
+        print(f"detect, {name}: {medians_s(job, runs=15)[0] * 1000:.1f} ms for {len(job())} boxes")
+    for count in (1, 500):
+        for number in range(count):
+            write_picture(folder / "rgb" / f"{number}.jpg", rgb)
+            write_picture(folder / "ir" / f"{number}.jpg", ir)
+        job = partial(command, "detect", "--rgb", folder / "rgb", "--ir", folder / "ir", "--out", folder / "boxes.json")
+        print(f"the detect command, {count} pairs of JPEG files: {medians_s(job, runs=3)[0]:.2f} s")
+
+
+def command(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-m", "uav_cli", *map(str, arguments)], check=True, capture_output=True)
 
 
 def time_association(mission: Mission, bag: Path) -> str:
@@ -89,28 +79,18 @@ def time_replay(mission: Mission, folder: Path) -> str:
         with open_recording([folder / "bag"]) as recording:
             sum(1 for _ in recording.messages())
 
-    command = [
-        sys.executable,
-        "-m",
-        "uav_cli",
-        "replay",
-        folder / "bag",
-        "--sar",
-        folder / "sar.csv",
-        "--out",
-        folder / "out",
-    ]
     seconds = medians_s(
         read,
         lambda: replay([folder / "bag"], mission.cues),
-        lambda: subprocess.run(command, check=True, capture_output=True),
+        lambda: command("replay", folder / "bag", "--sar", folder / "sar.csv", "--out", folder / "out"),
         runs=3,
     )
     return "deserialising alone {:.2f} s, library {:.2f} s, command {:.2f} s".format(*seconds)
 
 
 if __name__ == "__main__":
-    time_detector(Mission(MISSION_KINDS["town"], 1000, ("rgb", "ir")), next(iter(sys.argv[1:]), None))
+    with tempfile.TemporaryDirectory() as scratch:
+        time_detector(Mission(MISSION_KINDS["town"], 1000, ("rgb", "ir")), Path(scratch))
     for name, (kind, bands) in MISSIONS.items():
         with tempfile.TemporaryDirectory() as scratch:
             mission, folder = Mission(kind, 1000, bands), Path(scratch)

@@ -1,12 +1,17 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from helpers import view_from
 from hypothesis import settings
 
-from uav_sim.kinds import MISSION_KINDS
+from uav_sim.kinds import MISSION_KINDS, MissionKind
 from uav_sim.mission import Mission
 from uav_sim.recorder import write_mission
+from uav_sim.renderer import Renderer, true_boxes
+from uav_sim.scene import make_scene
+from uav_sim.training_pictures import write_training_pictures
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -21,6 +26,23 @@ def five():
 def five_folder(five, tmp_path_factory):
     folder = tmp_path_factory.mktemp("five")
     write_mission(five, folder, lambda done, total: None)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def frame():
+    """RGB and thermal pictures of twelve vehicles, and their centres."""
+    rng, view = np.random.default_rng(500), view_from(25)
+    scene = make_scene(MissionKind(uavs=1, length_m=50, scattered=12), rng)
+    corners = true_boxes(scene.vehicles, view, 0)
+    return *Renderer(scene, rng).render(view, 0), (corners[:, :2] + corners[:, 2:]) / 2
+
+
+@pytest.fixture(scope="session")
+def pairs(tmp_path_factory):
+    """Twelve labelled pairs in the YOLO layout."""
+    folder = tmp_path_factory.mktemp("pairs")
+    write_training_pictures(folder, 12, 500, lambda done, total: None)
     return folder
 
 

@@ -1,26 +1,47 @@
 """ESM-YOLO's sizes, and what its inputs and output mean."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 INPUT_MULTIPLE = 32  # the stride of the deepest stage
-OUTPUT_STRIDE = 8
+STRIDES = (8, 16, 32)  # of the heads; a network without anchors has only the first
 MISSING_BAND_LEVEL = 128  # an absent band is a picture of this one value
-UNIT_BOX_PX = 32.0  # the output gives the logarithm of a box's sides in this unit
+UNIT_BOX_PX = 32.0  # without anchors, a head gives the logarithm of a box's sides in this unit
 
-# The output's channels at each cell. Offsets run from the cell's centre to the box's, in cells.
-OBJECTNESS, OFFSET, LOG_SIZE, CLASSES = 0, slice(1, 3), slice(3, 5), slice(5, None)
+# The channels of a head's cell. The network's output has them too, decoded: pixels and probabilities.
+CENTRE, SIZE, OBJECTNESS, CLASSES = slice(0, 2), slice(2, 4), 4, slice(5, None)
+
+Size = Literal["nano", "small", "paper"]
+Activation = Literal["leaky_relu", "relu", "silu", "gelu", "mish", "selu", "hard_sigmoid"]
 
 
 @dataclass(frozen=True)
 class Architecture:
-    band_widths: tuple[int, int]  # RGB and IR channels that BEF fuses, at stride 4
-    widths: tuple[int, int, int]  # backbone channels at strides 8, 16 and 32
-    depths: tuple[int, int, int]  # bottlenecks in each stage's CBCSP
-    neck_widths: tuple[int, int]  # at strides 16 and 8
+    band_widths: tuple[int, int]  # the RGB and IR channels that BEF gives out: C1 and C2
+    patch_widths: tuple[int, int] | None  # each band's channels at stride 4; None where BEF fuses pixels
+    widths: tuple[int, ...]  # of the backbone's stages; the last is at stride 32
+    depths: tuple[int, ...]  # bottlenecks in each stage
+    neck_depth: int = 1  # bottlenecks in each CBCSP
     pools: tuple[int, ...] = (3, 5)  # IASPP's max-pooling windows
+    sliding_pools: bool = True  # false: they pool down and are upsampled
+    anchors: tuple[tuple[int, ...], ...] = ()  # for each head, the width and height of each anchor in turn
+    bef: bool = True  # false: the bands are concatenated
+    iaspp: bool = True  # false: YOLOv5's SPP
+    cbcsp: bool = True  # false: YOLOv5's CSP block, which has one bottleneck more
+    activation: Activation = "leaky_relu"  # in IASPP and CBCSP
 
 
-SIZES = {
-    "nano": Architecture(band_widths=(32, 16), widths=(64, 96, 128), depths=(1, 2, 1), neck_widths=(96, 64)),
-    "small": Architecture(band_widths=(48, 32), widths=(96, 192, 256), depths=(2, 3, 2), neck_widths=(160, 96)),
+SIZES: dict[Size, Architecture] = {
+    "nano": Architecture((32, 32), (32, 16), widths=(64, 96, 160), depths=(1, 2, 1)),
+    "small": Architecture((64, 48), (48, 32), widths=(96, 192, 256), depths=(2, 3, 2), neck_depth=2),
+    "paper": Architecture(
+        band_widths=(3, 1),
+        patch_widths=None,
+        widths=(160, 320, 640, 1280),
+        depths=(4, 12, 12, 4),
+        neck_depth=3,
+        pools=(2, 4),
+        sliding_pools=False,
+        anchors=((10, 13, 16, 30, 33, 23), (30, 61, 62, 45, 59, 119), (116, 90, 156, 198, 373, 326)),
+    ),
 }

@@ -1,64 +1,91 @@
-"""Pictures to detections, on ONNX Runtime."""
+"""Pictures to detections."""
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
-from esm_detector.architecture import (
-    CLASSES,
-    INPUT_MULTIPLE,
-    LOG_SIZE,
-    MISSING_BAND_LEVEL,
-    OBJECTNESS,
-    OFFSET,
-    OUTPUT_STRIDE,
-    UNIT_BOX_PX,
-)
+from esm_detector.architecture import CENTRE, CLASSES, OBJECTNESS, SIZE
+from esm_detector.scaling import CAR_LENGTH_M, resize, times, zoomed_size
+from esm_detector.tiling import MAX_TILE_PX, tiles
 from uav_core.arrays import Array, objects
-from uav_core.detections import Detections, cut_crop
+from uav_core.detections import MAX_BOXES, Detections, cut_crop
 from uav_core.errors import InputError
 from uav_core.frames import Frame
+from uav_core.pictures import Band, check_size
 from uav_core.settings import DetectorSettings
-from uav_learning.runtime import Runtime
+from uav_learning.runtime import open_runtime
 
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights" / "nano.onnx"
-NOMINAL_M_PER_PX = 0.13  # a car is 35 pixels long, in the middle of the sizes that training shows
-_KNOWN_M_PER_PX = (0.10, 0.17)  # pictures in this range are not resized
-_MAX_ENLARGEMENT = 2.5
 _MAX_OVERLAP = 0.45  # IoU; the upright boxes of cars that are parked side by side at 45 degrees reach 0.35
+_SURE_OF_SCALE = 0.6  # only boxes that score this much say how large vehicles are
+_LENGTHS_PX = (22, 72)  # when the scale is unknown, vehicles of these sizes need no second look
+_SMALLEST_SEARCHED_PX = 400  # a picture's longer side
 
 
 class Detector:
     def __init__(self, settings: DetectorSettings | None = None) -> None:
-        self._settings = settings or DetectorSettings()
-        self._runtime = Runtime(self._settings.weights or SHIPPED_WEIGHTS, self._settings.threads)
+        self._settings = settings = settings or DetectorSettings()
+        self.weights = settings.weights or SHIPPED_WEIGHTS
+        self._runtime = open_runtime(self.weights, settings.runtime, settings.threads, _load_network, MAX_TILE_PX)
         self.classes = np.array(self._runtime.card["classes"], object)
+        self.bands: list[Band] = self._runtime.card["bands"]
 
     def detect(
         self, rgb: Array | None = None, ir: Array | None = None, metres_per_pixel: float | None = None
     ) -> Detections:
-        """Find vehicles in 8-bit `rgb` (H, W, 3), `ir` (H, W) or an aligned pair.
+        """Find vehicles in 8-bit `rgb` (H, W, 3), `ir` (H, W) or an aligned pair, best first.
 
-        Boxes are in the pictures' own pixels.
+        Boxes are in the pictures' own pixels. Without the scale, it is worked out from the vehicles that are found.
         """
-        picture = _check_bands(rgb, ir)
-        height, width = picture.shape[:2]
-        zoom = _zoom(metres_per_pixel)
-        size = (max(round(width * zoom), 1), max(round(height * zoom), 1))
-        output = self._runtime(rgb=_to_input(rgb, 3, size), ir=_to_input(ir, 1, size))[0]
-        corners, scores, classes = _decode(output, self._settings.min_score, size)
-        corners *= [width / size[0], height / size[1]] * 2
-        boxes = np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])
-        return Detections(
-            boxes, scores, self.classes[classes], objects(cut_crop(picture, box) for box in boxes.tolist())
-        )
+        size = _check_bands(rgb, ir).shape[1::-1]
+        if metres_per_pixel is None:
+            return self._search_scale(rgb, ir, size)
+        if not 0 < metres_per_pixel < np.inf:
+            raise InputError(f"The scale must be a positive number of metres a pixel, not {metres_per_pixel}.")
+        return self.look(rgb, ir, zoomed_size(size, metres_per_pixel))
+
+    def look(self, rgb: Array | None, ir: Array | None, size: tuple[int, int]) -> Detections:
+        """One look at the pictures, resized to this width and height."""
+        height, width = _check_bands(rgb, ir).shape[:2]
+        given: dict[Band, Array | None] = {"rgb": rgb, "ir": ir}
+        bands = {band: resize(picture, size) for band in self.bands if (picture := given[band]) is not None}
+        if not bands:
+            raise InputError(f"{self.weights} was trained on {self.bands[0]} pictures alone, and there is none.")
+        found = []
+        for tile in tiles(size, self._runtime.fixed_size):
+            output = self._runtime(tile.inputs(bands))[0]
+            rows = output[:, output[OBJECTNESS] >= self._settings.min_score].T.astype(float)
+            rows[:, CENTRE] += tile.origin
+            found.append(rows[((rows[:, CENTRE] >= tile.own[0]) & (rows[:, CENTRE] <= tile.own[1])).all(axis=1)])
+        boxes, rows = _suppress(np.concatenate(found), size)
+        boxes *= [width / size[0], height / size[1]] * 2
+        return Detections.from_boxes(boxes, rows[:, OBJECTNESS], self.classes[rows[:, CLASSES].argmax(axis=1)])
 
     def annotate(self, frame: Frame) -> Frame:
-        """The frame with the boxes of its pictures."""
-        scale = frame.view.central_metres_per_pixel if frame.view else None
-        return replace(frame, detections=self.detect(frame.rgb, frame.ir, scale), sure_score=self._settings.sure_score)
+        """The frame with the boxes of its pictures, each with a small picture of its own."""
+        found = self.detect(frame.rgb, frame.ir, frame.view.central_metres_per_pixel if frame.view else None)
+        picture = _check_bands(frame.rgb, frame.ir)
+        found.crops = objects(cut_crop(picture, box) for box in found.boxes.tolist())
+        return replace(frame, detections=found, sure_score=self._settings.sure_score)
+
+    def _search_scale(self, rgb: Array | None, ir: Array | None, size: tuple[int, ...]) -> Detections:
+        """Look at full size, half size and so on; then once more if the best look's vehicles are too large or small."""
+        halvings = int(np.log2(max(max(size) / _SMALLEST_SEARCHED_PX, 1)))
+        looks = [(0.5**count, self.look(rgb, ir, times(size, 0.5**count))) for count in range(halvings + 1)]
+        zoom, found = max(looks, key=lambda look: np.maximum(look[1].scores - _SURE_OF_SCALE, 0).sum())
+        lengths_px = found.boxes[found.scores >= _SURE_OF_SCALE, 2:].max(axis=1)
+        if not len(lengths_px) or _LENGTHS_PX[0] <= np.median(lengths_px) * zoom <= _LENGTHS_PX[1]:
+            return found
+        return self.look(rgb, ir, zoomed_size(size, CAR_LENGTH_M / np.median(lengths_px)))
+
+
+def _load_network(path: Path) -> Any:
+    from esm_detector.network import EsmYolo  # only the runtime that needs PyTorch may import it
+
+    return EsmYolo.load(path)
 
 
 def _check_bands(rgb: Array | None, ir: Array | None) -> Array:
@@ -73,37 +100,14 @@ def _check_bands(rgb: Array | None, ir: Array | None) -> Array:
     picture = rgb if rgb is not None else ir
     if picture is None:
         raise InputError("The detector needs an RGB picture, an infrared one or both.")
+    check_size(picture.shape[1], picture.shape[0])
     return picture
 
 
-def _zoom(metres_per_pixel: float | None) -> float:
-    if metres_per_pixel is None or _KNOWN_M_PER_PX[0] <= metres_per_pixel <= _KNOWN_M_PER_PX[1]:
-        return 1.0
-    return min(metres_per_pixel / NOMINAL_M_PER_PX, _MAX_ENLARGEMENT)
-
-
-def _to_input(picture: Array | None, channels: int, size: tuple[int, int]) -> Array:
-    """(1, C, H, W), padded on the right and below."""
-    width, height = size
-    shape = (1, channels, height + -height % INPUT_MULTIPLE, width + -width % INPUT_MULTIPLE)
-    planes = np.full(shape, MISSING_BAND_LEVEL, np.uint8)
-    if picture is not None:
-        while picture.shape[1] >= 2 * width and picture.shape[0] >= 2 * height:  # halving is INTER_AREA's fast path
-            picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        if picture.shape[:2] != (height, width):
-            picture = cv2.resize(picture, size)
-        for plane, channel in zip(planes[0], cv2.split(picture), strict=True):
-            plane[:height, :width] = channel
-    return planes
-
-
-def _decode(output: Array, min_score: float, size: tuple[int, int]) -> tuple[Array, Array, Array]:
-    """Corners (N, 4), scores and class indices, best first."""
-    rows, columns = np.nonzero(output[OBJECTNESS] >= np.log(min_score / (1 - min_score)))
-    cells = output[:, rows, columns].T.astype(float)
-    centres = (np.column_stack([columns, rows]) + 0.5 + cells[:, OFFSET]) * OUTPUT_STRIDE
-    halves = np.exp(cells[:, LOG_SIZE]) * UNIT_BOX_PX / 2
-    low, high = np.clip(centres - halves, 0, size), np.clip(centres + halves, 0, size)
-    scores = np.where((high - low >= 2).all(axis=1), 1 / (1 + np.exp(-cells[:, OBJECTNESS])), 0)
-    kept = np.array(cv2.dnn.NMSBoxes(np.hstack([low, high - low]).tolist(), scores.tolist(), 0.0, _MAX_OVERLAP), int)
-    return np.hstack([low, high])[kept], scores[kept], cells[kept, CLASSES].argmax(axis=1)
+def _suppress(rows: Array, size: tuple[int, int]) -> tuple[Array, Array]:
+    """The best of each group of overlapping boxes, as left, top, width and height within the picture, and its row."""
+    low, high = (np.clip(rows[:, CENTRE] + side * rows[:, SIZE], 0, size) for side in (-0.5, 0.5))
+    boxes, scores = np.hstack([low, high - low]), rows[:, OBJECTNESS] * (high - low >= 2).all(axis=1)
+    best = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0.0, _MAX_OVERLAP, top_k=8 * MAX_BOXES)
+    kept = np.array(best[:MAX_BOXES], int)
+    return boxes[kept], rows[kept]

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
+from uav_cli import detector_commands as detector
 from uav_cli import terminal
+from uav_cli.options import Assignments, Bags, Config, Out
 from uav_core.errors import InputError
 from uav_sim.kinds import MISSION_KINDS
 
@@ -16,11 +18,9 @@ app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False,
 )  # fmt: skip
 
-Out = Annotated[Path, Option(metavar="DIR", help="The folder to write into.")]
-Assignments = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting; may be repeated.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 _DEMO_SEED = 7
-_TORCH_EXTRA = {"torch", "onnx", "onnxscript", "safetensors", "faster_coco_eval"}
+_TORCH_EXTRA = {"torch", "onnx", "onnxscript", "safetensors", "faster_coco_eval", "matplotlib", "PIL"}
 
 
 @app.command()
@@ -38,12 +38,10 @@ def demo(out: Out = Path("out/demo")) -> None:
 
 @app.command()
 def replay(
-    bags: Annotated[
-        list[Path], Argument(metavar="BAG...", help="rosbag2 folders or files: one for all UAVs, or several.")
-    ],
+    bags: Bags,
     out: Out,
     sar: Annotated[Path | None, Option(metavar="FILE", help="SAR cues, as CSV or GeoJSON.")] = None,
-    config: Annotated[Path | None, Option(metavar="FILE", help="Settings, as YAML.")] = None,
+    config: Config = None,
     assignments: Assignments = None,
     truth: Annotated[Path | None, Option(metavar="FILE", help="A mission's truth.json, to score against.")] = None,
 ) -> None:
@@ -97,24 +95,8 @@ def simulate(
     terminal.out.print(f"The simulated {'pictures are' if training_pairs else 'mission is'} in {out}")
 
 
-@app.command()
-def train(
-    recipe: Annotated[Path, Argument(help="What to train on, as YAML. config/train-nano.yaml is an example.")],
-    data: Annotated[Path, Option(metavar="DIR", help="The folder that holds the recipe's sources.")],
-    out: Out,
-    assignments: Assignments = None,
-) -> None:
-    """Train the detector. Needs the torch extra."""
-    from esm_detector.training.recipe import Recipe
-    from esm_detector.training.trainer import train
-    from uav_core.files import check_writable
-    from uav_core.settings_file import build, parse_assignments, read_yaml
-
-    plan = build(Recipe, read_yaml(recipe), parse_assignments(assignments or ()))
-    check_writable(out)
-    with terminal.progress_bar("Training") as progress:
-        weights = train(plan, data, out, progress)
-    terminal.out.print(f"To use the weights: --set detector.weights={weights}")
+for command in (detector.detect, detector.dataset, detector.train, detector.val, detector.export):
+    app.command()(command)
 
 
 def main() -> None:

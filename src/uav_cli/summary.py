@@ -26,7 +26,7 @@ def replay_and_report(bags: Sequence[Path], truth_file: Path | None, settings: S
     write_results(out, run.map, settings.sar.time, run.warnings, run.boxes, figures)
 
     for warning in run.warnings:
-        terminal.err.print(f"Warning: {warning}", style="yellow")
+        terminal.warn(warning)
     say, counts = terminal.out.print, Counter(target.status for target in run.map.targets)
     classes = Counter(target.label for target in run.map.targets if target.is_vehicle)
     say("Frames: " + ", ".join(f"{uav} {count}" for uav, count in run.frames.items()))

@@ -20,11 +20,20 @@ def show_logs() -> None:
         logging.getLogger(package).setLevel(logging.INFO)
 
 
+def silence() -> None:
+    out.quiet = True
+    logging.disable(logging.WARNING)
+
+
+def warn(text: str) -> None:
+    err.print(f"Warning: {text}", style="yellow")
+
+
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function to call with the work done and the work in all."""
     columns = TextColumn(title), BarColumn(), TaskProgressColumn(), TimeRemainingColumn(elapsed_when_finished=True)
-    with Progress(*columns, console=err, refresh_per_second=4) as bar:
+    with Progress(*columns, console=err, refresh_per_second=4, disable=out.quiet) as bar:
         task, shown = bar.add_task(title, total=None), -1
 
         def advance(done: int, total: int) -> None:

@@ -1,5 +1,6 @@
 """Encoded and raw pictures to 8-bit arrays: (H, W, 3) for RGB, (H, W) for infrared."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +12,8 @@ from uav_core.errors import InputError
 
 Band = Literal["rgb", "ir"]
 BANDS: tuple[Band, ...] = ("rgb", "ir")
+CHANNELS: dict[Band, int] = {"rgb": 3, "ir": 1}
+CUTOUT_M_PER_PX = 0.07  # of the cut-out objects that training pastes onto its pictures
 MAX_PIXELS = 64_000_000
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp")
 _STRETCH_PERCENTILES = (0.1, 99.9)
@@ -49,6 +52,18 @@ def read_picture(path: Path, band: Band) -> Array:
         return decode(np.fromfile(path, np.uint8), band)
     except (OSError, InputError) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
+
+
+def read_bands(files: Mapping[Band, Path]) -> dict[Band, Array]:
+    return {band: read_picture(file, band) for band, file in files.items()}
+
+
+def write_picture(path: Path, picture: Array) -> None:
+    """RGB, RGBA or grey, in the format that the suffix names."""
+    if picture.ndim == 3:
+        picture = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR if picture.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(cv2.imencode(path.suffix, picture)[1].tobytes())
 
 
 def shows_ground(picture: Array) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field, field_validator, model_validator
 
@@ -33,13 +34,18 @@ class PoseSettings(Section):
     """Frames that fall in a longer gap between two poses are left out."""
 
 
+RuntimeName = Literal["auto", "cpu", "cuda", "tensorrt", "torch"]
+
+
 class DetectorSettings(Section):
     weights: Path | None = None
-    """An ONNX file written by `train`. Default: the shipped `nano`."""
+    """An ONNX file written by `train` or `export`. Default: the shipped `nano`."""
     min_score: float = Field(default=0.25, gt=0, lt=1)
     """Boxes that score less are dropped."""
     sure_score: float = Field(default=0.6, ge=0, le=1)
     """Boxes that score less are tracked, but put a vehicle on the map only where a SAR cue stands."""
+    runtime: RuntimeName = "auto"
+    """ONNX Runtime on the `cpu`, `cuda` or `tensorrt`, or `torch`. `auto` takes the GPU if any of them can."""
     threads: int | None = Field(default=None, ge=1, le=256)
     """CPU threads for the network. Default: one per core, at most 4."""
 

@@ -1,71 +1,144 @@
-"""The training loop."""
+"""The training loop: optimisers, schedule, mixed precision, a running average, and checkpoints to resume from."""
 
+import pickle
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor, distributed, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from uav_core.errors import InputError
+from uav_core.files import staged
+from uav_learning.devices import best_device, first_process_says
+from uav_learning.schedule import Precision, Schedule
 
 _WARM_UP_SHARE = 0.02
 _DECAY_SHARE = 0.6
-_WEIGHT_DECAY = 0.04
+_MUON_DECAY, _SGD_DECAY, _SGD_MOMENTUM = 0.04, 0.0005, 0.937  # the last two are ESM-YOLO's
 _AVERAGING = 0.998
 _MIN_MUON_CHANNELS = 16
+_MAX_GRADIENT = 10.0
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+class Loop:
+    """The rate warms up, holds, then falls to zero at the steps or the minutes, whichever come first."""
+
+    def __init__(self, network: nn.Module, schedule: Schedule, steps: int) -> None:
+        self.device, self._schedule, self._steps = best_device(), schedule, steps
+        self.step, self._seconds = 0, 0.0
+        self._network = network.to(self.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        self._average = AveragedModel(network, multi_avg_fn=_average, use_buffers=True).eval()
+        self._matrices: dict[Tensor, Tensor] = {}  # Muon steps 2-D views of the kernels
+        self._optimisers = self._muon_and_adamw() if schedule.optimiser == "muon" else [self._sgd()]
+        self._dtype = _choose_dtype(schedule.precision, self.device)
+        self._scaler = torch.amp.GradScaler(self.device.type, enabled=self._dtype == torch.float16)
+        self._model: Any = nn.parallel.DistributedDataParallel(network) if distributed.is_initialized() else network
+        if schedule.compiled:
+            self._model = torch.compile(self._model, dynamic=False)
+
+    @property
+    def average(self) -> nn.Module:
+        """The network to keep: a running average of the one that is trained."""
+        return self._average.module
+
+    @property
+    def done(self) -> float:
+        """The share of the training that is behind."""
+        minutes = self._schedule.minutes
+        return min(max(self.step / self._steps, self._seconds / 60 / minutes if minutes else 0), 1)
+
+    def run(self, next_loss: Callable[[nn.Module], Tensor]) -> Iterator[float]:
+        """Train to the end, and yield each step's loss."""
+        while self.done < 1:
+            start = time.monotonic()
+            with torch.autocast(self.device.type, self._dtype, enabled=self._dtype != torch.float32):
+                loss = next_loss(self._model)
+            if not loss.isfinite() and not self._scaler.is_enabled():
+                raise InputError(f"The training diverged at step {self.step}. Try a lower learning_rate.")
+            self._descend(loss)
+            self.step += 1
+            self._seconds = first_process_says(self._seconds + time.monotonic() - start)
+            yield loss.item()
+
+    def save(self, path: Path, about: str) -> None:
+        """`about` describes the run, and must be the same when it is resumed."""
+        states = [part.state_dict() for part in self._parts()]
+        with staged(path.parent) as folder:
+            torch.save(
+                {"about": about, "step": self.step, "seconds": self._seconds, "states": states}, folder / path.name
+            )
+
+    def resume(self, path: Path, about: str) -> None:
+        try:
+            saved = torch.load(path, "cpu", weights_only=True)
+        except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
+            raise InputError(f"Cannot resume from {path}: {error}") from error
+        if saved["about"] != about:
+            raise InputError(f"{path} is of another network, set of classes or optimiser than this recipe's.")
+        self.step, self._seconds = saved["step"], saved["seconds"]
+        for part, state in zip(self._parts(), saved["states"], strict=True):
+            part.load_state_dict(state)
+
+    def _parts(self) -> list[Any]:
+        return [self._network, self._average, *self._optimisers]
+
+    def _descend(self, loss: Tensor) -> None:
+        self._network.zero_grad()
+        self._scaler.scale(loss).backward()
+        for matrix, kernel in self._matrices.items():
+            assert kernel.grad is not None
+            kernel.grad = kernel.grad.contiguous(memory_format=torch.channels_last)
+            matrix.grad = _as_matrix(kernel.grad)
+        rising = max(self.done, 1 / self._steps) / _WARM_UP_SHARE
+        for optimiser in self._optimisers:
+            self._scaler.unscale_(optimiser)
+            for group in optimiser.param_groups:
+                group["lr"] = self._schedule.learning_rate * min(rising, 1, (1 - self.done) / _DECAY_SHARE)
+        norm = nn.utils.clip_grad_norm_(self._network.parameters(), _MAX_GRADIENT)
+        if norm.isfinite():  # half precision overflows until the scaler has settled
+            for optimiser in self._optimisers:
+                optimiser.step()
+        self._scaler.update()
+        self._average.update_parameters(self._network)
+
+    def _muon_and_adamw(self) -> list[torch.optim.Optimizer]:
+        others = []
+        for weights in self._network.parameters():
+            if weights.ndim == 4 and min(len(weights), weights[0].numel()) >= _MIN_MUON_CHANNELS:
+                self._matrices[_as_matrix(weights.detach())] = weights
+            else:
+                others.append(weights)
+        return [
+            torch.optim.Muon(list(self._matrices), weight_decay=_MUON_DECAY, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(others, weight_decay=0, fused=True),
+        ]
+
+    def _sgd(self) -> torch.optim.Optimizer:
+        parameters = list(self._network.parameters())
+        groups: list[dict[str, Any]] = [
+            {"params": [p for p in parameters if p.ndim > 1], "weight_decay": _SGD_DECAY},
+            {"params": [p for p in parameters if p.ndim == 1]},
+        ]
+        return torch.optim.SGD(groups, momentum=_SGD_MOMENTUM, nesterov=True)
 
 
-def has_fast_bfloat16(device: torch.device) -> bool:
+def _as_matrix(kernel: Tensor) -> Tensor:
+    """A view of a kernel whose channels come last in memory."""
+    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
+
+
+def _choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     """Without hardware for it, bfloat16 is many times slower than float32."""
-    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
-
-
-def schedule(steps: int, minutes: float | None) -> Iterator[float]:
-    """The share of the training that each step completes. It ends at the steps or the minutes, whichever come first."""
-    start, step, done = time.monotonic(), 0, 0.0
-    while done < 1:
-        step += 1
-        done = min(max(step / steps, (time.monotonic() - start) / 60 / minutes if minutes else 0), 1)
-        yield done
+    if precision != "auto":
+        return getattr(torch, precision)
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
 def _average(averages: Any, values: Any, count: Any) -> None:
-    """It forgets quickly at first, so that the random start leaves no trace."""
+    """It forgets quickly at first, so that the start leaves no trace."""
     get_ema_multi_avg_fn(min(_AVERAGING, int(count) / (int(count) + 20)))(averages, values, count)
-
-
-def fit(
-    network: nn.Module, next_loss: Callable[[], Tensor], shares: Iterable[float], learning_rate: float
-) -> Iterator[tuple[float, float, nn.Module]]:
-    """Train, and after each step yield the share done, the loss and a running average of the network.
-
-    Convolution kernels are stepped by Muon and everything else by AdamW. The rate warms up, holds, then falls to zero.
-    """
-    device = next(network.parameters()).device
-    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    kernels = [p for p in network.parameters() if p.ndim == 4 and min(len(p), p[0].numel()) >= _MIN_MUON_CHANNELS]
-    others = [p for p in network.parameters() if all(p is not kernel for kernel in kernels)]
-    matrices = [kernel.detach().permute(0, 2, 3, 1).view(len(kernel), -1) for kernel in kernels]  # Muon wants 2-D
-    optimisers = [
-        torch.optim.Muon(matrices, learning_rate, _WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, learning_rate, weight_decay=0, fused=True),
-    ]
-    average = AveragedModel(network, multi_avg_fn=_average, use_buffers=True)
-    for done in shares:
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
-            loss = next_loss()
-        network.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 10.0)
-        for matrix, kernel in zip(matrices, kernels, strict=True):
-            assert kernel.grad is not None
-            matrix.grad = kernel.grad.permute(0, 2, 3, 1).reshape(len(kernel), -1)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = learning_rate * min(done / _WARM_UP_SHARE, 1, (1 - done) / _DECAY_SHARE)
-            optimiser.step()
-        average.update_parameters(network)
-        yield done, loss.item(), average.module

@@ -1,44 +1,69 @@
-"""Running an exported network with ONNX Runtime."""
+"""One interface to whatever runs a network, and the choice of the fastest."""
 
 import logging
-import os
 import shutil
+from collections.abc import Callable, Mapping
+from importlib.util import find_spec
 from pathlib import Path
-
-import onnxruntime
+from typing import Any, Protocol
 
 from uav_core.arrays import Array
 from uav_core.errors import InputError
-from uav_learning.card import from_metadata
+from uav_core.settings import RuntimeName
+from uav_learning.onnx_runtime import OnnxRuntime, installed_providers
 
 log = logging.getLogger(__name__)
-_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
-_MAX_DEFAULT_THREADS = 4  # small networks gain nothing from more
+_GPU_DEVICES = ("/dev/nvidia0", "/dev/nvhost-gpu")  # the second is a Jetson's
+_INSTALL = "pip uninstall onnxruntime && pip install onnxruntime-gpu (on a Jetson, JetPack's build)"
 
 
-class Runtime:
-    def __init__(self, path: Path, threads: int | None = None) -> None:
-        if not path.is_file():
-            raise InputError(f"There is no weights file {path}.")
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or min(os.cpu_count() or 1, _MAX_DEFAULT_THREADS)
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # leave the cores free between frames
-        providers = [name for name in (_CUDA, _CPU) if name in onnxruntime.get_available_providers()]
-        try:
-            self._session = onnxruntime.InferenceSession(path, options, providers)
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise InputError(f"Cannot read {path} as an ONNX file: {error}") from error
-        self.card = from_metadata(self._session.get_modelmeta().custom_metadata_map, path)
-        if _CUDA in self._session.get_providers():
-            log.info("%s runs on the GPU.", path.name)
-        elif shutil.which("nvidia-smi"):
-            log.warning(
-                "There is an NVIDIA GPU, but %s runs on the CPU. To use the GPU: "
-                "pip uninstall onnxruntime && pip install onnxruntime-gpu (on a Jetson, JetPack's build).",
-                path.name,
-            )
+class Runtime(Protocol):
+    card: dict[str, Any]
+    on_gpu: bool
+    fixed_size: tuple[int, int] | None  # the only width and height that it takes, if there is only one
 
-    def __call__(self, **inputs: Array) -> Array:
-        """The network's first output."""
-        return self._session.run(None, inputs)[0]
+    def __call__(self, inputs: Mapping[str, Array]) -> Array:
+        """The network's output for inputs (1, C, H, W)."""
+
+
+def open_runtime(
+    path: Path, name: RuntimeName, threads: int | None, load_network: Callable[[Path], Any], max_side_px: int
+) -> Runtime:
+    """`path` is either file of a pair of weights. `load_network` builds the PyTorch module, if that is needed."""
+    if not path.is_file():
+        raise InputError(f"There is no weights file {path}.")
+
+    def start(name: RuntimeName) -> Runtime:
+        if name == "torch":
+            from uav_learning.torch_runtime import TorchRuntime
+
+            return TorchRuntime(load_network(path))
+        return OnnxRuntime(
+            path.with_suffix(".onnx") if path.suffix == ".safetensors" else path, name, threads, max_side_px
+        )
+
+    if name != "auto":
+        if name not in ("torch", *installed_providers()):
+            raise InputError(f"The runtime '{name}' is not installed. To get it: {_INSTALL}.")
+        runtime = start(name)
+        if name not in ("cpu", "torch") and not runtime.on_gpu:
+            raise InputError(f"The runtime '{name}' cannot start on this machine's GPU.")
+        return runtime
+    if _has_gpu():
+        for candidate in _gpu_runtimes(path):
+            if (runtime := start(candidate)).on_gpu:
+                log.info("%s runs on the GPU, with %s.", path.name, candidate)
+                return runtime
+        log.warning("There is an NVIDIA GPU, but %s runs on the CPU. To use the GPU: %s.", path.name, _INSTALL)
+    return start("cpu")
+
+
+def _has_gpu() -> bool:
+    return bool(shutil.which("nvidia-smi")) or any(Path(device).exists() for device in _GPU_DEVICES)
+
+
+def _gpu_runtimes(path: Path) -> list[RuntimeName]:
+    with_torch: list[RuntimeName] = (
+        ["torch"] if find_spec("torch") and path.with_suffix(".safetensors").exists() else []
+    )
+    return [name for name in installed_providers() if name != "cpu"] + with_torch

@@ -35,18 +35,18 @@ def load_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
 
 
 def export_onnx(
-    network: nn.Module, examples: Mapping[str, Tensor], multiple: int, card: Mapping[str, Any], path: Path
+    network: nn.Module, examples: Mapping[str, Tensor], multiple: int | None, card: Mapping[str, Any], path: Path
 ) -> None:
-    """Write a network whose inputs are (1, C, H, W), for any H and W that are multiples of `multiple`."""
+    """Write a network whose inputs are (1, C, H, W): for any multiples of `multiple`, or only the examples' size."""
     folded = copy.deepcopy(network).cpu()
     fold_batch_norms(folded)
-    size = {2: multiple * torch.export.Dim("rows"), 3: multiple * torch.export.Dim("columns")}
+    size = {2: multiple * torch.export.Dim("rows"), 3: multiple * torch.export.Dim("columns")} if multiple else {}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about the exporter's own internals
         program = torch.onnx.export(
-            folded, tuple(examples.values()), input_names=list(examples), dynamic_shapes=[size] * len(examples),
-            opset_version=18, dynamo=True, verbose=False,
+            folded, tuple(examples.values()), input_names=list(examples), output_names=["output"],
+            dynamic_shapes=[size] * len(examples), opset_version=18, dynamo=True, verbose=False,
         )  # fmt: skip
     assert program is not None
     model = program.model_proto

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cv2
 
 from uav_core.arrays import Array
+from uav_core.detections import Detections
 
 _COLOURS = {"confirmed": (60, 160, 255), "uav_only": (255, 180, 0)}
 _UNNAMED = (235, 235, 235)
@@ -26,3 +27,12 @@ def draw_boxes(picture: Array, boxes: Sequence[Sequence[float]], names: Sequence
             cv2.rectangle(canvas, (x - 1, y - text_height - 3), (x + text_width + 1, y), colour, cv2.FILLED)
             cv2.putText(canvas, name[0], (x, y - 3), _FONT, 0.36 * unit, (0, 0, 0), unit, cv2.LINE_AA)
     return canvas
+
+
+def draw_detections(picture: Array, found: Detections, true_corners: Array | None = None) -> Array:
+    """An RGB copy, with each box's class and score. Labelled boxes are thin and white."""
+    truth = (
+        [] if true_corners is None else [[x, y, right - x, bottom - y] for x, y, right, bottom in true_corners.tolist()]
+    )
+    names = [(f"{label} {score:.2f}", "uav_only") for label, score in zip(found.labels, found.scores, strict=True)]
+    return draw_boxes(picture, [*found.boxes.tolist(), *truth], [*names, *[None] * len(truth)])

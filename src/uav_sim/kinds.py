@@ -39,7 +39,7 @@ class VehicleKind:
 
 VEHICLE_KINDS = {
     "car": VehicleKind(0.62, (3.7, 4.9), (1.7, 1.9), 1.4),
-    "pickup": VehicleKind(0.12, (5.0, 5.8), (1.85, 2.05), 1.7),
+    "pickup": VehicleKind(0.12, (4.9, 6.0), (1.8, 2.1), 1.7),
     "van": VehicleKind(0.13, (4.9, 6.0), (1.9, 2.1), 2.2),
     "truck": VehicleKind(0.09, (6.8, 9.5), (2.3, 2.55), 3.0),
     "bus": VehicleKind(0.04, (10.5, 12.5), (2.45, 2.55), 3.0),

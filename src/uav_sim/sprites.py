@@ -25,7 +25,7 @@ class Light:
     @classmethod
     def random(cls, rng: Generator, night: bool) -> "Light":
         azimuth = rng.uniform(0, 2 * np.pi)
-        shade = rng.uniform(0.15, 0.7) * np.array([1, 0.96, 0.85, 0.35], np.float32) * (not night)
+        shade = rng.uniform(0.15, 0.82) * np.array([1, 0.96, 0.85, 0.35], np.float32) * (not night)
         return cls(rng.uniform(0.2, 1.3) * np.array([np.cos(azimuth), np.sin(azimuth)]), shade, night)
 
 
@@ -33,6 +33,11 @@ def noise(rng: Generator, shape: tuple[int, ...], grain_px: float) -> Array:
     """Smooth noise of about unit variance."""
     coarse = rng.standard_normal((int(shape[0] / grain_px) + 2, int(shape[1] / grain_px) + 2), np.float32)
     return cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
+
+
+def material(rng: Generator) -> Array:
+    """Mostly greys, sometimes a strong colour."""
+    return np.append(rng.uniform(20, 240) + rng.normal(0, rng.choice([4, 4, 45]), 3), rng.uniform(30, 230))
 
 
 class Sprite:
@@ -57,19 +62,26 @@ class Sprite:
 
     def paste(self, picture: Array, pixel_from_ground: Array, xy: Array, heading: float, light: Light) -> None:
         """Draw the sprite and its shadow into an 8-bit picture."""
+        if layers := self.project(picture.shape[1::-1], pixel_from_ground, xy, heading, light):
+            place, colour, alpha, shadow = layers
+            ground = picture[place] * (1 - shadow[..., None] * light.shade)
+            picture[place] = np.clip(ground + alpha[..., None] * (colour - ground), 0, 255)
+
+    def project(
+        self, picture_size: tuple[int, ...], pixel_from_ground: Array, xy: Array, heading: float, light: Light
+    ) -> tuple[tuple[slice, slice], Array, Array, Array] | None:
+        """The part of a picture that it touches, if any, and its colour, opacity and shadow there."""
         outline = rectangles(xy[None], self.size_m[None], np.array([heading]))[0]
-        reach = np.linspace(0.1, 1, 3)[:, None, None] * light.shadow_per_m * self.height_m
+        reach = np.linspace(0.1, 1, 4)[:, None, None] * light.shadow_per_m * self.height_m
         quads = transform_points(pixel_from_ground, np.concatenate([outline[None], outline + reach]))
         low = np.maximum(np.floor(quads.min(axis=(0, 1))) - 2, 0).astype(int)
-        high = np.minimum(np.ceil(quads.max(axis=(0, 1))) + 2, picture.shape[1::-1]).astype(int)
+        high = np.minimum(np.ceil(quads.max(axis=(0, 1))) + 2, picture_size).astype(int)
         if (high <= low).any():
-            return
+            return None
         rows, columns = self.alpha.shape
         source = np.array([[0, 0], [columns, 0], [columns, rows], [0, rows]], np.float32) - 0.5
         warps = [cv2.getPerspectiveTransform(source, (quad - low - 0.5).astype(np.float32)) for quad in quads]
         size = tuple((high - low).tolist())
         alpha, *shadows = (cv2.warpPerspective(self.alpha, warp, size) for warp in warps)
         colour = cv2.warpPerspective(self.pixels, warps[0], size, borderMode=cv2.BORDER_REPLICATE)
-        window = picture[low[1] : high[1], low[0] : high[0]]
-        ground = window * (1 - cv2.blur(np.max(shadows, axis=0), (3, 3))[..., None] * light.shade)
-        window[:] = np.clip(ground + alpha[..., None] * (colour - ground), 0, 255)
+        return np.s_[low[1] : high[1], low[0] : high[0]], colour, alpha, cv2.blur(np.max(shadows, axis=0), (3, 3))

@@ -15,7 +15,10 @@ _M_PER_PX = 0.1
 _SOILS = np.array(
     [(85, 115, 60), (105, 120, 80), (140, 120, 95), (175, 160, 130), (125, 125, 125), (165, 165, 160), (80, 82, 86)]
 )
-_PER_HECTARE = ((scenery_art.building, 14), (scenery_art.panels, 5), (scenery_art.tree, 55), (scenery_art.clutter, 70))
+_PER_HECTARE = {
+    scenery_art.building: 14, scenery_art.panels: 5, scenery_art.tree: 55, scenery_art.clutter: 55,
+    scenery_art.tank: 8, scenery_art.animal: 8, scenery_art.junk: 12,
+}  # fmt: skip
 
 
 class Terrain:
@@ -86,7 +89,7 @@ class Terrain:
 
     def _build(self, taken: list[shapely.Polygon], light: Light) -> None:
         rng, keep_clear = self._rng, shapely.STRtree(taken)
-        for make, per_hectare in _PER_HECTARE:
+        for make, per_hectare in _PER_HECTARE.items():
             for _ in range(rng.poisson(per_hectare * self._hectares * rng.uniform(0.4, 1.4))):
                 sprite, xy, heading = make(rng), rng.uniform(self._low, self._high), rng.uniform(0, np.pi)
                 outline = shapely.Polygon(rectangles(xy[None], sprite.size_m[None] + 0.6, np.array([heading]))[0])

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from uav_core.camera import View, mount_rotation
 from uav_core.files import staged
+from uav_core.pictures import write_picture
+from uav_sim.cutouts import write_cutouts
 from uav_sim.flight import CAMERA
 from uav_sim.kinds import VEHICLE_KINDS, MissionKind
 from uav_sim.renderer import Renderer, true_boxes
@@ -18,22 +19,22 @@ _PLACES = (
     MissionKind(length_m=90, scattered=14),
 )
 _PAIRS_PER_SCENE = 2
-_NIGHT_SHARE = 0.15
 _TRAINING_STREAM = 1  # keeps these scenes apart from those of missions with the same seed
 
 
-def write_training_pictures(out: Path, count: int, seed: int, progress: Callable[[int, int], None]) -> None:
-    """Write `rgb/NAME.jpg`, `ir/NAME.jpg`, `labels/NAME.txt` and `classes.txt`."""
+def write_training_pictures(
+    out: Path, count: int, seed: int, progress: Callable[[int, int], None], night_share: float = 0.15
+) -> None:
+    """Write `rgb/NAME.jpg`, `ir/NAME.jpg`, `labels/NAME.txt`, `classes.txt` and `cutouts/`."""
     rng = np.random.default_rng([seed, _TRAINING_STREAM])
     classes, size = list(VEHICLE_KINDS), np.array([CAMERA.width, CAMERA.height] * 2)
     with staged(out) as folder:
-        for name in ("rgb", "ir", "labels"):
-            (folder / name).mkdir()
+        (folder / "labels").mkdir()
         (folder / "classes.txt").write_text("\n".join(classes) + "\n", encoding="utf-8")
         for index in range(count):
             if index % _PAIRS_PER_SCENE == 0:
                 scene = make_scene(_PLACES[rng.integers(len(_PLACES))], rng)
-                renderer = Renderer(scene, rng, night=rng.random() < _NIGHT_SHARE, margin_m=20)
+                renderer = Renderer(scene, rng, night=rng.random() < night_share, margin_m=20)
             attitude = mount_rotation(0, rng.uniform(60, 90), rng.uniform(0, 360)).as_matrix()
             aim = np.array([rng.uniform(25, scene.length_m - 25), rng.uniform(-12, 12), 0])
             view = View(CAMERA, aim - attitude[:, 2] * rng.uniform(65, 85), attitude)
@@ -46,7 +47,8 @@ def write_training_pictures(out: Path, count: int, seed: int, progress: Callable
                 if width and height
             ]
             name = f"{seed}-{index:05d}"
-            cv2.imwrite(str(folder / "rgb" / f"{name}.jpg"), rgb[..., ::-1])
-            cv2.imwrite(str(folder / "ir" / f"{name}.jpg"), ir)
+            write_picture(folder / "rgb" / f"{name}.jpg", rgb)
+            write_picture(folder / "ir" / f"{name}.jpg", ir)
             (folder / "labels" / f"{name}.txt").write_text("".join(rows), encoding="utf-8")
+            write_cutouts(folder / "cutouts", name, rng)
             progress(index + 1, count)

@@ -1,31 +1,38 @@
-"""Small training crops. Whole frames would spend most of the time on empty ground."""
+"""What the network is shown: small crops, since whole frames are mostly empty ground, or whole pictures."""
 
 from collections import deque
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from esm_detector.training.datasets import IGNORED, Sample
-from esm_detector.training.looks import vary
-from esm_detector.training.recipe import Source
+from esm_detector.datasets.samples import IGNORED, Sample
+from esm_detector.datasets.source import Source
+from esm_detector.scaling import CAR_LENGTH_M
+from esm_detector.training.cutouts import Cutouts
+from esm_detector.training.looks import choose_bands, vary
+from esm_detector.training.recipe import Recipe
+from esm_detector.training.store import PictureStore
 from uav_core.arrays import Array
 from uav_core.pictures import Band
 
-_VEHICLE_PX = (22, 60)  # the lengths that a picture's usual vehicle is scaled to
-_SCENERY_VEHICLE_PX = (5, 11)  # from so far, houses are as large as cars
+_CAR_PX = (24, 56)  # the lengths that a car is scaled to
+_OWN_SIZE_CAR_PX = (17, 96)  # a few crops keep about their picture's own scale, for when `detect` is not told it
+_SCENERY_CAR_PX = (5, 11)  # from so far, houses are as large as cars
+_WHOLE_ZOOMS = (0.5, 1.5)
 _MIN_VEHICLE_PX = 12
 _MIN_VISIBLE_SHARE = 0.5
-_SHARE_ON_VEHICLE, _SHARE_HARD, _SHARE_SCENERY = 0.45, 0.25, 0.05  # the rest fall anywhere
-_SHARE_TURNED = 0.4
+_SHARE_ON_VEHICLE, _SHARE_HARD, _SHARE_SCENERY = 0.45, 0.28, 0.04  # the rest fall anywhere
+_SHARE_OWN_SIZE = 0.2
+_SHARE_TURNED, _SHARE_UPRIGHT = 0.3, 0.3  # the rest are turned by right angles
 _SHARE_KEPT_INSIDE = 0.7  # the others may show the picture's edge
 _HARD_SPOTS_KEPT = 4000
 
 
 @dataclass(frozen=True)
 class Spot:
-    source: int
     sample: int
     xy: Array  # (2,) in the sample's pixels
     zoom: float
@@ -36,101 +43,140 @@ class Crop:
     pixels: Array  # (S, S, 4)
     corners: Array  # (N, 4)
     classes: Array  # (N,)
-    turned: bool  # by an odd angle, which leaves a box's centre exact but not its sides
+    sized: Array  # (N,) false for a box that was turned by an odd angle, which leaves only its centre exact
     spot: Spot
     crop_from_sample: Array  # (2, 3)
 
 
-class CropSampler:
-    def __init__(self, sources: list[tuple[Source, list[Sample]]], size_px: int, rng: Generator) -> None:
-        self._size, self._rng = size_px, rng
-        self._samples = [samples for _, samples in sources]
-        self._pyramids = [[_pyramid(sample) for sample in samples] for samples in self._samples]
-        shares = np.array([source.share for source, _ in sources])
+class _Sampler:
+    def __init__(self, sources: list[tuple[Source, list[Sample]]], recipe: Recipe, data: Path, scratch: Path) -> None:
+        self._recipe, self._size = recipe, recipe.crop_px
+        self._sources = [source for source, _ in sources]
+        self._samples = [sample for _, samples in sources for sample in samples]
+        self._source_of = np.repeat(np.arange(len(sources)), [len(samples) for _, samples in sources])
+        self._classes = [sample.indices(recipe.classes) for sample in self._samples]
+        self._store = PictureStore(((sample, *self._zooms(sample)) for sample in self._samples), scratch)
+        self._cutouts = Cutouts(data / recipe.cutouts, recipe.classes) if recipe.cutouts else None
+
+    def draw(self, number: int) -> Crop:
+        """The crop with this running number."""
+        rng = np.random.default_rng([self._recipe.seed, number])
+        spot, affine, turned = self._frame(number, rng)
+        bands, (corners, classes) = self._cut(spot, affine, rng), self._move_boxes(spot.sample, affine)
+        sized = np.full(len(classes), not turned)
+        metres_per_pixel = self._samples[spot.sample].metres_per_pixel / spot.zoom
+        wanted = rng.random() < self._sources[self._source_of[spot.sample]].pasted_share
+        if self._cutouts and wanted and list(bands) == ["rgb"] and CAR_LENGTH_M / metres_per_pixel > _SCENERY_CAR_PX[1]:
+            corners, classes = self._cutouts.paste(bands["rgb"], corners, classes, metres_per_pixel, rng)
+            sized = np.append(sized, np.ones(len(classes) - len(sized), bool))
+        if self._recipe.stand_ins:
+            bands = choose_bands(bands, rng)
+        pixels = vary({band: bands[band] for band in self._recipe.bands if band in bands}, self._size, rng)
+        return Crop(pixels, corners, classes, sized, spot, affine)
+
+    def _zooms(self, sample: Sample) -> tuple[float, float]:
+        """The least and the greatest."""
+        raise NotImplementedError
+
+    def _frame(self, number: int, rng: Generator) -> tuple[Spot, Array, bool]:
+        """Where to look, the crop's pixels from the sample's (2, 3), and whether that turns by an odd angle."""
+        raise NotImplementedError
+
+    def _about(self, centre: Array, linear: Array) -> Array:
+        return np.column_stack([linear, self._size / 2 - linear @ centre])
+
+    def _cut(self, spot: Spot, affine: Array, rng: Generator) -> dict[Band, Array]:
+        bands, span = self._store.near(spot.sample, spot.zoom)
+        linear = affine[:, :2] * span
+        warp = np.column_stack([linear, affine[:, 2] + linear.sum(axis=1) / 2 - 0.5])  # OpenCV counts from centres
+        size, border = (self._size, self._size), [int(rng.integers(256))] * 3
+        return {band: cv2.warpAffine(picture, warp, size, borderValue=border) for band, picture in bands.items()}
+
+    def _move_boxes(self, index: int, affine: Array) -> tuple[Array, Array]:
+        low, high = np.hsplit(self._samples[index].corners, 2)
+        centres = (low + high) / 2 @ affine[:, :2].T + affine[:, 2]
+        halves = np.sqrt(((high - low) / 2) ** 2 @ affine[:, :2].T ** 2)
+        corners = np.clip(np.hstack([centres - halves, centres + halves]), 0, self._size)
+        visible = (corners[:, 2:] - corners[:, :2]).prod(axis=1)
+        unclear = (visible < _MIN_VISIBLE_SHARE * 4 * halves.prod(axis=1)) | (2 * halves.max(axis=1) < _MIN_VEHICLE_PX)
+        return corners[visible > 0], np.where(unclear, IGNORED, self._classes[index])[visible > 0]
+
+
+class PictureSampler(_Sampler):
+    """Each picture once an epoch: zoomed, shifted and mirrored."""
+
+    def _zooms(self, sample: Sample) -> tuple[float, float]:
+        least, greatest = np.array(_WHOLE_ZOOMS) * self._size / sample.size.max()
+        return least, greatest
+
+    def _frame(self, number: int, rng: Generator) -> tuple[Spot, Array, bool]:
+        epoch, place = divmod(number, len(self._samples))
+        index = int(np.random.default_rng([self._recipe.seed, epoch, 1]).permutation(len(self._samples))[place])
+        sample = self._samples[index]
+        spot = Spot(index, sample.size * rng.uniform(0.4, 0.6, 2), rng.uniform(*self._zooms(sample)))
+        return spot, self._about(spot.xy, spot.zoom * np.diag([rng.choice([-1, 1]), 1])), False
+
+
+class CropSampler(_Sampler):
+    """Crops on vehicles, on places that were lately taken for one, and anywhere."""
+
+    def __init__(self, sources: list[tuple[Source, list[Sample]]], recipe: Recipe, data: Path, scratch: Path) -> None:
+        super().__init__(sources, recipe, data, scratch)
+        shares = np.array([source.share for source in self._sources])
         self._shares = shares / shares.sum()
+        self._members = [np.flatnonzero(self._source_of == source) for source in range(len(sources))]
         self._labelled = [
-            [i for i, s in enumerate(samples) if not s.matches(source.scenery)] for source, samples in sources
+            [i for i in members if not self._samples[i].matches(source.scenery)]
+            for source, members in zip(self._sources, self._members, strict=True)
         ]
         self._vehicles = [
-            [(i, box) for i in labelled for box in samples[i].corners[samples[i].classes != IGNORED]]
-            for samples, labelled in zip(self._samples, self._labelled, strict=True)
+            [(i, box) for i in labelled for box in self._samples[i].corners[self._classes[i] != IGNORED]]
+            for labelled in self._labelled
         ]
-        land = [np.array([np.prod(s.size) / s.vehicle_px**2 for s in samples]) ** 2 for samples in self._samples]
-        self._land = [each / each.sum() for each in land]  # only a picture of much land fills a crop from afar
+        land = np.array([np.prod(s.size * s.metres_per_pixel) for s in self._samples]) ** 2
+        self._land = [land[m] / land[m].sum() for m in self._members]  # only much land fills a crop from afar
         self._hard: list[deque[Spot]] = [deque(maxlen=_HARD_SPOTS_KEPT) for _ in sources]
 
     def remember_false_box(self, crop: Crop, xy: Array) -> None:
         """Show this place again: the network took it for a vehicle."""
         at = cv2.invertAffineTransform(crop.crop_from_sample) @ [*xy, 1]
-        self._hard[crop.spot.source].append(Spot(crop.spot.source, crop.spot.sample, at, crop.spot.zoom))
+        self._hard[self._source_of[crop.spot.sample]].append(Spot(crop.spot.sample, at, crop.spot.zoom))
 
-    def draw(self) -> Crop:
-        rng, spot = self._rng, self._choose_spot()
-        turned = rng.random() < _SHARE_TURNED
-        angle = rng.uniform(0, 2 * np.pi) if turned else rng.integers(4) * np.pi / 2
+    def _zooms(self, sample: Sample) -> tuple[float, float]:
+        car_px = CAR_LENGTH_M / sample.metres_per_pixel
+        return _SCENERY_CAR_PX[0] / car_px, _OWN_SIZE_CAR_PX[1] / car_px
+
+    def _frame(self, number: int, rng: Generator) -> tuple[Spot, Array, bool]:
+        spot, draw = self._choose_spot(rng), rng.random()
+        turned = draw < _SHARE_TURNED
+        angle = rng.uniform(0, 2 * np.pi) if turned else (draw < 1 - _SHARE_UPRIGHT) * rng.integers(4) * np.pi / 2
         stretch = np.exp(rng.normal(0, 0.07, 2)) * [rng.choice([-1, 1]), 1]
         linear = spot.zoom * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * stretch
-        sample, reach = self._samples[spot.source][spot.sample], self._size / 2 / spot.zoom
+        size, reach = self._samples[spot.sample].size, self._size / 2 / spot.zoom
         centre = spot.xy + rng.uniform(-0.7, 0.7, 2) * reach
         if rng.random() < _SHARE_KEPT_INSIDE:
-            margin = np.minimum(0.9 * reach, sample.size / 2)
-            centre = np.clip(centre, margin, sample.size - margin)
-        affine = np.column_stack([linear, self._size / 2 - linear @ centre])
-        corners, classes = self._move_boxes(sample, affine)
-        return Crop(vary(self._cut(spot, affine), rng), corners, classes, turned, spot, affine)
+            margin = np.minimum(0.9 * reach, size / 2)
+            centre = np.clip(centre, margin, size - margin)
+        return spot, self._about(centre, linear), turned
 
-    def _choose_spot(self) -> Spot:
-        rng = self._rng
+    def _choose_spot(self, rng: Generator) -> Spot:
         source, draw = int(rng.choice(len(self._shares), p=self._shares)), rng.random()
-        samples, vehicles, hard, labelled = (
-            self._samples[source],
-            self._vehicles[source],
-            self._hard[source],
-            self._labelled[source],
-        )
+        vehicles, hard, labelled = self._vehicles[source], self._hard[source], self._labelled[source]
         if draw < _SHARE_HARD and hard:
             return hard[rng.integers(len(hard))]
-        xy, lengths = None, _VEHICLE_PX
-        if draw > 1 - _SHARE_ON_VEHICLE and vehicles:
+        xy, far = None, _SHARE_HARD <= draw < _SHARE_HARD + _SHARE_SCENERY or not labelled
+        if far:
+            index = rng.choice(self._members[source], p=self._land[source])
+        elif draw > 1 - _SHARE_ON_VEHICLE and vehicles:
             index, box = vehicles[rng.integers(len(vehicles))]
             xy = (box[:2] + box[2:]) / 2
-        elif draw > 1 - _SHARE_ON_VEHICLE - _SHARE_SCENERY or not labelled:
-            index, lengths = int(rng.choice(len(samples), p=self._land[source])), _SCENERY_VEHICLE_PX
         else:
             index = labelled[rng.integers(len(labelled))]
-        if xy is None:
-            xy = rng.random(2) * samples[index].size
-        return Spot(source, index, xy, np.exp(rng.uniform(*np.log(lengths))) / samples[index].vehicle_px)
-
-    def _cut(self, spot: Spot, affine: Array) -> dict[Band, Array]:
-        pyramid = self._pyramids[spot.source][spot.sample]
-        level = int(np.clip(np.floor(np.log2(1.15 / spot.zoom)), 0, len(pyramid) - 1))
-        linear = affine[:, :2] * 2**level
-        warp = np.column_stack(
-            [linear, affine[:, 2] + linear.sum(axis=1) / 2 - 0.5]
-        )  # OpenCV counts from pixel centres
-        border = [int(self._rng.integers(256))] * 3
-        return {
-            band: cv2.warpAffine(picture, warp, (self._size, self._size), borderValue=border)
-            for band, picture in pyramid[level].items()
-        }
-
-    def _move_boxes(self, sample: Sample, affine: Array) -> tuple[Array, Array]:
-        centres = (sample.corners[:, :2] + sample.corners[:, 2:]) / 2 @ affine[:, :2].T + affine[:, 2]
-        halves = np.sqrt(((sample.corners[:, 2:] - sample.corners[:, :2]) / 2) ** 2 @ affine[:, :2].T ** 2)
-        corners = np.clip(np.hstack([centres - halves, centres + halves]), 0, self._size)
-        visible = (corners[:, 2:] - corners[:, :2]).prod(axis=1)
-        unclear = (visible < _MIN_VISIBLE_SHARE * 4 * halves.prod(axis=1)) | (2 * halves.max(axis=1) < _MIN_VEHICLE_PX)
-        return corners[visible > 0], np.where(unclear, IGNORED, sample.classes)[visible > 0]
-
-
-def _pyramid(sample: Sample) -> list[dict[Band, Array]]:
-    levels = [sample.bands]
-    while (
-        sample.vehicle_px / 2 ** len(levels) > _SCENERY_VEHICLE_PX[0]
-        and min(next(iter(levels[-1].values())).shape[:2]) > 8
-    ):
-        levels.append(
-            {band: cv2.resize(p, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for band, p in levels[-1].items()}
+        sample = self._samples[index]
+        own_px, shown_px = (
+            CAR_LENGTH_M / sample.metres_per_pixel,
+            np.exp(rng.uniform(*np.log(_SCENERY_CAR_PX if far else _CAR_PX))),
         )
-    return levels
+        if not far and own_px < 1.5 * _OWN_SIZE_CAR_PX[1] and rng.random() < _SHARE_OWN_SIZE:
+            shown_px = np.clip(own_px * np.exp(rng.normal(-0.1, 0.25)), *_OWN_SIZE_CAR_PX)
+        return Spot(int(index), rng.random(2) * sample.size if xy is None else xy, shown_px / own_px)

@@ -14,35 +14,42 @@ _GREY_AXIS = np.full(3, 3**-0.5)
 _NOISE = np.random.default_rng(0).standard_normal((512, 512, 3), np.float32)
 
 
-def vary(bands: dict[Band, Array], rng: Generator) -> Array:
-    """The network's input (H, W, 4): RGB and IR, either of which may be missing or useless."""
-    rgb, ir = _choose_bands(bands.get("rgb"), bands.get("ir"), rng)
-    crop = np.full((*next(iter(bands.values())).shape[:2], 4), MISSING_BAND_LEVEL, np.uint8)
-    if rgb is not None:
-        crop[..., :3] = _degrade(_relight(_recolour(rgb, rng), rng), rng)
-    if ir is not None:
-        crop[..., 3] = _degrade(_relight(~ir if rng.random() < 0.12 else ir, rng), rng)
-        if rgb is not None:  # two cameras are never aligned exactly
-            crop[..., 3] = np.roll(crop[..., 3], rng.normal(0, 1, 2).round().astype(int), (0, 1))
-    return crop
-
-
-def _choose_bands(rgb: Array | None, ir: Array | None, rng: Generator) -> tuple[Array | None, Array | None]:
-    draw = rng.random()
+def choose_bands(bands: dict[Band, Array], rng: Generator) -> dict[Band, Array]:
+    """Either band may go missing, turn useless, or be made from the other."""
+    rgb, ir, draw = bands.get("rgb"), bands.get("ir"), rng.random()
     if rgb is None:
         assert ir is not None
         grey = cv2.cvtColor(ir, cv2.COLOR_GRAY2RGB)
-        return (
-            (None, ir) if draw < 0.7 else (grey // 255 + np.uint8(rng.integers(20)), ir) if draw < 0.8 else (grey, None)
-        )
+        if draw < 0.12:
+            return {"rgb": grey}
+        return {"ir": ir} if draw > 0.22 else {"rgb": cv2.convertScaleAbs(grey, alpha=rng.uniform(0, 0.05)), "ir": ir}
     if ir is not None and not shows_ground(rgb):
-        return (rgb if draw < 0.7 else None), ir
-    if ir is None or rng.random() < 0.2:  # something like near infrared
-        ir = cv2.transform(rgb, rng.dirichlet([2, 1, 0.5])[None])
-        return (rgb, None) if draw < 0.68 else (rgb, ir) if draw < 0.88 else (None, ir)
-    if draw > 0.96:  # thermal crossover: everything is at one temperature
-        return rgb, np.full_like(ir, rng.integers(256))
-    return (rgb, None) if draw < 0.45 else (rgb, ir) if draw < 0.8 else (None, ir)
+        return bands if draw < 0.7 else {"ir": ir}
+    if draw > 0.96:  # thermal crossover, or a capped lens
+        return {"rgb": rgb, "ir": np.full(rgb.shape[:2], rng.integers(256), np.uint8)}
+    if ir is None or rng.random() < 0.35:
+        ir = _near_infrared(rgb, rng)
+    return {"rgb": rgb} if draw < 0.48 else {"rgb": rgb, "ir": ir} if draw < 0.86 else {"ir": ir}
+
+
+def vary(bands: dict[Band, Array], size_px: int, rng: Generator) -> Array:
+    """The network's input (S, S, 4): RGB and IR."""
+    crop = np.full((size_px, size_px, 4), MISSING_BAND_LEVEL, np.uint8)
+    if "rgb" in bands:
+        crop[..., :3] = _degrade(_relight(_recolour(bands["rgb"], rng), rng), rng)
+    if "ir" in bands:
+        ir = _degrade(_relight(~bands["ir"] if rng.random() < 0.1 else bands["ir"], rng), rng)
+        misaligned_px = rng.normal(0, 1, 2).round().astype(int) * ("rgb" in bands)
+        crop[..., 3] = np.roll(ir, misaligned_px, (0, 1))
+    return crop
+
+
+def _near_infrared(rgb: Array, rng: Generator) -> Array:
+    """Mostly what red shows, with bright leaves."""
+    grey, greenness = (cv2.transform(rgb, mix[None]) for mix in (rng.dirichlet([3, 1, 0.5]), np.array([-0.7, 1.7, -1])))
+    return cv2.addWeighted(
+        grey, rng.uniform(0.7, 1.1), cv2.blur(greenness, (3, 3)), rng.uniform(0, 2), rng.uniform(0, 35)
+    )
 
 
 def _recolour(rgb: Array, rng: Generator) -> Array:
@@ -68,7 +75,11 @@ def _degrade(picture: Array, rng: Generator) -> Array:
     draw = rng.random()
     if draw < 0.25:
         picture = cv2.GaussianBlur(picture, (5, 5), rng.uniform(0.4, 1.2))
-    elif draw < 0.45:
+    elif draw < 0.3:  # a moving camera
+        streak = cv2.line(np.zeros((5, 5), np.float32), (2, 2), rng.integers(5, size=2).tolist(), [1.0])
+        streak = streak + streak[::-1, ::-1]
+        picture = cv2.filter2D(picture, -1, streak / streak.sum())
+    elif draw < 0.5:
         amount = rng.uniform(0.3, 1.5)
         picture = cv2.addWeighted(picture, 1 + amount, cv2.blur(picture, (3, 3)), -amount, 0)
     if rng.random() < 0.25 and len(picture) < len(_NOISE):

@@ -1,51 +1,74 @@
 """What to train, and on which pictures."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 from pydantic import Field, field_validator
 
-from esm_detector.architecture import INPUT_MULTIPLE, SIZES
-from uav_core.pictures import Band
-from uav_core.settings_file import Section
+from esm_detector.architecture import INPUT_MULTIPLE, SIZES, Activation, Architecture, Size
+from esm_detector.datasets.source import Source
+from uav_core.errors import InputError
+from uav_core.pictures import BANDS, Band
+from uav_core.settings_file import build, read_yaml
+from uav_learning.schedule import Schedule
+
+_PRESETS = {file.stem: file for file in sorted((Path(__file__).parent / "recipes").glob("*.yaml"))}
 
 
-class Source(Section):
-    folder: Path
-    """Relative to the data folder."""
-    layout: Literal["yolo", "voc"] = "yolo"
-    split: str = "train"
-    """For VOC: the list in `ImageSets/Main` to read."""
-    band: Band = "rgb"
-    """What the pictures show, unless the folder has `rgb/` and `ir/` in it."""
-    labels: dict[str, str] = {}
-    """The source's names to ours, to `any` (a vehicle of unknown class) or to `ignore`. Other names are background."""
-    exclude: list[str] = []
-    """Patterns of picture names that are never read."""
-    held_out: list[str] = []
-    """Patterns of picture names that are only measured on."""
-    scenery: list[str] = []
-    """Patterns of pictures with incomplete labels. They are only shown from so far that no vehicle can be made out."""
-    share: float = Field(default=1.0, gt=0)
-    """Its weight among the sources when a crop is drawn."""
+class Recipe(Schedule):
+    size: Size | None = None
+    """Train `nano`, `small` or `paper` from scratch. Default: fine-tune `weights`."""
+    weights: Path | None = None
+    """The weights to fine-tune. Default: the shipped `nano`."""
+    bef: bool = True
+    """False: the bands are only concatenated."""
+    iaspp: bool = True
+    """False: YOLOv5's SPP."""
+    cbcsp: bool = True
+    """False: YOLOv5's CSP blocks."""
+    activation: Activation = "leaky_relu"
+    """In IASPP and CBCSP."""
+    bands: list[Band] = Field(default=list(BANDS), min_length=1)
+    """The bands that the network is shown."""
+    classes: list[str] = []
+    """Default: those in the labels, apart from people. Other objects are background."""
+    sources: dict[str, Source] = Field(default={"data": Source()}, min_length=1)
+    """By name. Default: the data folder itself."""
+    cutouts: Path | None = None
+    """A folder of RGBA pictures to paste onto crops, in a subfolder for each class; see `pasted_share`."""
+    stand_ins: bool = True
+    """Drop bands, spoil them and let one stand in for the other, so that either may be missing or useless."""
+    crop_px: int = Field(default=192, ge=2 * INPUT_MULTIPLE, le=4096, multiple_of=INPUT_MULTIPLE)
+    """The side of what the network is shown."""
+    epochs: int | None = Field(default=None, ge=1)
+    """Show every picture whole, this many times, in place of `steps` of crops around vehicles."""
+    test_px: int | None = Field(default=None, ge=INPUT_MULTIPLE, le=8192)
+    """Resize the longer side of each measured picture to this. Default: as `detect` would."""
+    folds: list[int] = []
+    """For VEDAI: train once for each of these folds, and measure on its `test` part."""
 
-
-class Recipe(Section):
-    size: str = "nano"
-    classes: list[str] = Field(min_length=1)
-    sources: dict[str, Source] = Field(min_length=1)
-    steps: int = Field(default=10_000, ge=1)
-    minutes: float | None = Field(default=None, gt=0)
-    """A limit on the time; the learning rate's schedule shortens to fit."""
-    batch: int = Field(default=32, ge=2)
-    crop_px: int = Field(default=192, ge=2 * INPUT_MULTIPLE, multiple_of=INPUT_MULTIPLE)
-    learning_rate: float = Field(default=0.004, gt=0)
-    checkpoints: int = Field(default=5, ge=1)
-    seed: int = Field(default=0, ge=0)
-
-    @field_validator("size")
+    @field_validator("classes")
     @classmethod
-    def _is_known(cls, size: str) -> str:
-        if size not in SIZES:
-            raise ValueError(f"the sizes are {', '.join(SIZES)}")
-        return size
+    def _in_lower_case(cls, classes: list[str]) -> list[str]:
+        return list(dict.fromkeys(name.lower() for name in classes))
+
+    @property
+    def architecture(self) -> Architecture:
+        switches = self.model_dump(include={"bef", "iaspp", "cbcsp", "activation"})
+        return replace(SIZES[self.size or "nano"], **switches)
+
+
+def load_recipe(name: str | None, changes: Mapping[str, Any], source_changes: Mapping[str, Any] = {}) -> Recipe:
+    """From a preset's name or a YAML file. `source_changes` apply to every source."""
+    if name and name not in _PRESETS and not Path(name).exists():
+        raise InputError(f"'{name}' is neither a file nor one of the recipes {', '.join(_PRESETS)}.")
+    written = read_yaml(_PRESETS.get(name, Path(name))) if name else {}
+    names = build(Recipe, written, changes).sources
+    recipe = build(Recipe, written, changes, {"sources": dict.fromkeys(names, source_changes)})
+    if recipe.size and recipe.weights:
+        raise InputError("'size' trains from scratch and 'weights' fine-tunes. Give only one of them.")
+    if not recipe.size and recipe.architecture != SIZES["nano"]:
+        raise InputError("Modules and the activation can be switched only from scratch. Give a size as well.")
+    return recipe

@@ -1,89 +1,148 @@
 """From a recipe and a data folder to weights."""
 
+import json
 import logging
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from esm_detector.architecture import OBJECTNESS, OUTPUT_STRIDE, SIZES
-from esm_detector.detector import Detector
+from esm_detector.architecture import CLASSES
+from esm_detector.datasets.samples import Folder, Sample, classes_in, keep_classes, with_scales
+from esm_detector.datasets.source import Source
+from esm_detector.detector import SHIPPED_WEIGHTS, Detector
+from esm_detector.evaluation.validation import LOWEST_SCORE, evaluate
+from esm_detector.export import save_pair
 from esm_detector.network import EsmYolo
-from esm_detector.training.crops import Crop, CropSampler
-from esm_detector.training.datasets import Sample, read_source
-from esm_detector.training.loss import Targets, detection_loss, make_targets
+from esm_detector.training.batches import Batches
+from esm_detector.training.crops import CropSampler, PictureSampler
 from esm_detector.training.recipe import Recipe
-from esm_detector.training.validation import vehicle_ap50
 from uav_core.errors import InputError
 from uav_core.settings import DetectorSettings
-from uav_learning.loop import best_device, fit, schedule
-from uav_learning.weights import save_weights
+from uav_learning.devices import first_process_says, process_count, rank
+from uav_learning.loop import Loop
 
 log = logging.getLogger(__name__)
-_HARD_LOGIT = -0.6  # a false box that scores 0.35 or more is shown again
-_MIN_FALSE_DISTANCE_PX = 8  # outside every box; nearer cells are only badly placed
+_CHECKPOINT = "checkpoint.pt"
+_MAX_UNSAVED_S = 300
 
 
-def train(recipe: Recipe, data: Path, out: Path, progress: Callable[[int, int], None]) -> Path:
-    """Write `SIZE.safetensors` and `SIZE.onnx` into `out` at each checkpoint, and return the ONNX file."""
+def train(recipe: Recipe, data: Path, out: Path, progress: Callable[[int, int], None], resume: bool = False) -> Path:
+    """Write `weights.onnx` and `weights.safetensors` into `out` at each checkpoint, and return the first."""
+    checkpoint, weights = out / _CHECKPOINT, out / "weights.onnx"
+    if not resume and (checkpoint.exists() or weights.exists()):
+        raise InputError(f"{out} holds a training already. Go on with it with --resume, or choose another folder.")
+    recipe, sources, held_out = read_sources(recipe, data)
     torch.manual_seed(recipe.seed)
-    sources, held_out = [], {}
+    network = EsmYolo(recipe.architecture, recipe.classes, recipe.bands) if recipe.size else _to_fine_tune(recipe)
+    pictures = sum(len(samples) for _, samples in sources)
+    steps = math.ceil(recipe.epochs * pictures / recipe.batch / process_count()) if recipe.epochs else recipe.steps
+    loop, about = Loop(network, recipe, steps), json.dumps([network.card, recipe.optimiser])
+    if checkpoint.exists():
+        loop.resume(checkpoint, about)
+    log.info("Training %s on the %s from step %d.", ", ".join(recipe.classes), loop.device.type.upper(), loop.step)
+    out.mkdir(parents=True, exist_ok=True)
+    sampler = (PictureSampler if recipe.epochs else CropSampler)(sources, recipe, data, out)
+
+    losses, passed, saved_at = [], int(loop.done * recipe.checkpoints), time.monotonic()
+    with _interruptible() as interrupted:
+        for loss in loop.run(Batches(sampler, network, recipe.batch, loop.step).next_loss):
+            losses.append(loss)
+            progress(round(loop.done * steps), steps)
+            if rank():
+                continue
+            if due := int(loop.done * recipe.checkpoints) > passed:
+                assert isinstance(loop.average, EsmYolo)
+                save_pair(loop.average, weights)
+            if due or interrupted.is_set() or time.monotonic() - saved_at > _MAX_UNSAVED_S:
+                loop.save(checkpoint, about)
+                saved_at = time.monotonic()
+            if interrupted.is_set():
+                log.warning("Stopped at step %d. The same command with --resume goes on from there.", loop.step)
+                raise KeyboardInterrupt
+            if due:
+                log.info("step %d: loss %.3f%s", loop.step, np.nanmean(losses), _measure(weights, held_out, recipe))
+                losses, passed = [], int(loop.done * recipe.checkpoints)
+    first_process_says(0)  # nobody leaves before the weights are written
+    return weights
+
+
+@contextmanager
+def _interruptible() -> Iterator[threading.Event]:
+    """Ctrl-C sets the event, so that the step under way is finished and saved. A second one stops at once."""
+    interrupted, usual = threading.Event(), signal.getsignal(signal.SIGINT)
+
+    def note(number: int, frame: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, usual)
+
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def read_sources(
+    recipe: Recipe, data: Path
+) -> tuple[Recipe, list[tuple[Source, list[Sample]]], dict[str, list[Sample]]]:
+    """The recipe with its classes filled in, each source's pictures to train on, and those held out."""
+    training, held_out = {}, {}
     for name, source in recipe.sources.items():
-        samples = read_source(source, data, recipe.classes)
-        held_out[name] = [sample for sample in samples if sample.matches(source.held_out)]
-        sources.append((source, [sample for sample in samples if not sample.matches(source.held_out)]))
-        if not sources[-1][1]:
-            raise InputError(f"Every picture of the source '{name}' is held out.")
-        log.info("%s: %d pictures to train on, %d held out", name, len(sources[-1][1]), len(held_out[name]))
-    sampler = CropSampler(sources, recipe.crop_px, np.random.default_rng(recipe.seed))
-    device = best_device()
-    network = EsmYolo(SIZES[recipe.size], recipe.classes).to(device)
-
-    def draw_batch() -> tuple[list[Crop], Tensor, Targets]:
-        crops = [sampler.draw() for _ in range(recipe.batch)]
-        pixels = torch.from_numpy(np.stack([crop.pixels for crop in crops])).permute(0, 3, 1, 2)
-        return crops, pixels.to(device), Targets.join([make_targets(crop) for crop in crops])
-
-    drawer = ThreadPoolExecutor(1)
-    batch = drawer.submit(draw_batch)
-
-    def next_loss() -> Tensor:
-        nonlocal batch
-        crops, pixels, targets = batch.result()
-        output = network(pixels[:, :3], pixels[:, 3:])
-        _mine_false_boxes(sampler, crops, output)
-        batch = drawer.submit(draw_batch)  # drawn during the backward pass
-        return detection_loss(output, targets)
-
-    file, losses, saved = out / f"{recipe.size}.onnx", [], 0
-    steps = fit(network, next_loss, schedule(recipe.steps, recipe.minutes), recipe.learning_rate)
-    for step, (done, loss, average) in enumerate(steps, 1):
-        losses.append(loss)
-        progress(round(done * recipe.steps), recipe.steps)
-        if int(done * recipe.checkpoints) > saved:
-            saved = int(done * recipe.checkpoints)
-            assert isinstance(average, EsmYolo)
-            save_weights(average, average.card, file.with_suffix(".safetensors"))
-            average.export(file)
-            log.info("step %d: loss %.3f%s", step, np.mean(losses), _measure(file, held_out))
-            losses.clear()
-    return file
+        folder = Folder(source, data)
+        samples = [s for s in folder.read(source.split) if recipe.stand_ins or set(s.files) & set(recipe.bands)]
+        if source.held_out is None and "val" in folder.parts:
+            held_out[name] = folder.read("val")
+        else:
+            held_out[name] = [sample for sample in samples if sample.matches(source.held_out or ())]
+        apart = {file for sample in held_out[name] for file in sample.files.values()}
+        training[name] = [sample for sample in samples if apart.isdisjoint(sample.files.values())]
+        if not training[name]:
+            raise InputError(f"{folder.root} has no {' or '.join(recipe.bands)} picture that is not held out.")
+        log.info("%s: %d pictures to train on, %d held out", name, len(training[name]), len(held_out[name]))
+    classes = recipe.classes or classes_in([sample for samples in training.values() for sample in samples])
+    if not classes:
+        raise InputError(f"The pictures in {data} have no labelled vehicle.")
+    return (
+        recipe.model_copy(update={"classes": classes}),
+        [(recipe.sources[name], with_scales(keep_classes(samples, classes))) for name, samples in training.items()],
+        {name: keep_classes(samples, classes) for name, samples in held_out.items() if samples},
+    )
 
 
-def _mine_false_boxes(sampler: CropSampler, crops: list[Crop], output: Tensor) -> None:
-    for crop, logits in zip(crops, output[:, OBJECTNESS].detach().float().cpu().numpy(), strict=True):
-        cells = (np.argwhere(logits > _HARD_LOGIT)[:, None, ::-1] + 0.5) * OUTPUT_STRIDE
-        outside_px = np.maximum(crop.corners[:, :2] - cells, cells - crop.corners[:, 2:]).max(axis=2)
-        false = cells[outside_px.min(axis=1, initial=np.inf) > _MIN_FALSE_DISTANCE_PX, 0]
-        if len(false):
-            sampler.remember_false_box(crop, false[len(false) // 2])
+def _to_fine_tune(recipe: Recipe) -> EsmYolo:
+    """The starting weights with the recipe's classes. Those that it knows by name keep what they have learned."""
+    start = EsmYolo.load(recipe.weights or SHIPPED_WEIGHTS)
+    network, state = EsmYolo(start.architecture, recipe.classes, recipe.bands), start.state_dict()
+    rows = {row: row for row in range(CLASSES.start)} | {
+        CLASSES.start + index: CLASSES.start + start.classes.index(name)
+        for index, name in enumerate(recipe.classes)
+        if name in start.classes
+    }
+    for name, fresh in network.state_dict().items():
+        if name.startswith("heads."):
+            new, old = (each.unflatten(0, (network.heads[0].boxes_per_cell, -1)) for each in (fresh, state[name]))
+            new[:, list(rows)] = old[:, list(rows.values())]
+            state[name] = fresh
+    network.load_state_dict(state)
+    return network
 
 
-def _measure(file: Path, held_out: dict[str, list[Sample]]) -> str:
-    detector = Detector(DetectorSettings(weights=file, min_score=0.05))
+def _measure(weights: Path, held_out: dict[str, list[Sample]], recipe: Recipe) -> str:
+    settings = DetectorSettings(weights=weights, min_score=LOWEST_SCORE, threads=torch.get_num_threads(), runtime="cpu")
+    detector = Detector(settings)
+    usable = {name: [s for s in samples if set(s.files) & set(recipe.bands)] for name, samples in held_out.items()}
     return "".join(
-        f", {name} AP50 {vehicle_ap50(detector, samples):.3f}" for name, samples in held_out.items() if samples
+        f", {name} AP50 {evaluate(detector, samples, recipe.test_px).vehicle.ap50:.3f}"
+        for name, samples in usable.items()
+        if any(len(sample.labels) for sample in samples)
     )

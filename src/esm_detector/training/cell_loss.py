@@ -1,4 +1,4 @@
-"""What each output cell should say, and the loss: objectness, location and class, as in the paper's equation 10."""
+"""The loss of a network without anchors: what each cell should say of objectness, location and class."""
 
 from dataclasses import dataclass
 
@@ -7,13 +7,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from esm_detector.architecture import CLASSES, LOG_SIZE, OBJECTNESS, OFFSET, OUTPUT_STRIDE, UNIT_BOX_PX
+from esm_detector.architecture import CENTRE, CLASSES, OBJECTNESS, SIZE, STRIDES, UNIT_BOX_PX
+from esm_detector.datasets.samples import ANY_CLASS, IGNORED
 from esm_detector.training.crops import Crop
-from esm_detector.training.datasets import ANY_CLASS, IGNORED
 from uav_core.arrays import Array, Table
 
+_STRIDE = STRIDES[0]
 _CORE_SHARE = 0.19  # of a box's sides: cells this near its centre should find it
-_MIN_CORE_PX = 0.72 * OUTPUT_STRIDE  # so that every box has a cell
+_MIN_CORE_PX = 0.72 * _STRIDE  # so that every box has a cell
 _RING = 1.55  # cores; cells out to here may or may not find the box, but must place it
 _FOCUS = 1.5
 _POSITIVE_GAIN, _OFFSET_GAIN, _SIZE_GAIN, _CLASS_GAIN = 2.5, 0.7, 1.5, 0.25
@@ -31,8 +32,8 @@ class Targets(Table):
     label: Array
 
 
-def make_targets(crop: Crop) -> Targets:
-    steps = (np.arange(len(crop.pixels) // OUTPUT_STRIDE) + 0.5) * OUTPUT_STRIDE
+def _targets(crop: Crop) -> Targets:
+    steps = (np.arange(len(crop.pixels) // _STRIDE) + 0.5) * _STRIDE
     cells = np.column_stack([np.tile(steps, len(steps)), np.repeat(steps, len(steps))])
     corners = np.vstack([crop.corners, [-1e3, -1e3, -999, -999]])  # so that every cell has a nearest box
     classes = np.append(crop.classes, IGNORED)
@@ -45,18 +46,16 @@ def make_targets(crop: Crop) -> Targets:
     return Targets(
         positive=known & (distance < 1),
         negative=distance >= _RING,
-        box=np.hstack([(centres[owner] - cells) / OUTPUT_STRIDE, np.log(sizes[owner] / UNIT_BOX_PX)]).astype(
-            np.float32
-        ),
+        box=np.hstack([(centres[owner] - cells) / _STRIDE, np.log(sizes[owner] / UNIT_BOX_PX)]).astype(np.float32),
         box_weight=(weight / np.maximum(np.bincount(owner, weight)[owner], 1e-6)).astype(np.float32),
-        sized=np.full(len(cells), not crop.turned),
+        sized=np.append(crop.sized, False)[owner],
         label=np.maximum(classes[owner], ANY_CLASS),
     )
 
 
-def detection_loss(output: Tensor, targets: Targets) -> Tensor:
-    """The loss per vehicle, from the network's output (B, 5 + classes, H, W)."""
-    cells = output.float().permute(0, 2, 3, 1).flatten(0, 2)
+def cell_loss(output: Tensor, crops: list[Crop]) -> Tensor:
+    """The loss per vehicle, from the head's cells (B, 1, 5 + classes, H, W)."""
+    cells, targets = output[:, 0].permute(0, 2, 3, 1).flatten(0, 2), Targets.join([_targets(crop) for crop in crops])
     wanted = {name: torch.from_numpy(column).to(output.device) for name, column in vars(targets).items()}
     logit, truth = cells[:, OBJECTNESS], wanted["positive"].float()
     focal = (
@@ -67,9 +66,9 @@ def detection_loss(output: Tensor, targets: Targets) -> Tensor:
 
     near = wanted["box_weight"] > 0
     cells, box, weight = cells[near], wanted["box"][near], wanted["box_weight"][near]
-    cells_per_box = (box[:, 2:].mean(dim=1).exp() * UNIT_BOX_PX / OUTPUT_STRIDE).clamp(min=2)
-    offset = (cells[:, OFFSET] - box[:, :2]).abs().sum(dim=1) * 4 / cells_per_box
-    size = (cells[:, LOG_SIZE] - box[:, 2:]).abs().sum(dim=1) * wanted["sized"][near]
+    cells_per_box = (box[:, 2:].mean(dim=1).exp() * UNIT_BOX_PX / _STRIDE).clamp(min=2)
+    offset = (cells[:, CENTRE] - box[:, :2]).abs().sum(dim=1) * 4 / cells_per_box
+    size = (cells[:, SIZE] - box[:, 2:]).abs().sum(dim=1) * wanted["sized"][near]
     label = functional.cross_entropy(cells[:, CLASSES], wanted["label"][near], ignore_index=ANY_CLASS, reduction="none")
     placed = (weight * (_OFFSET_GAIN * offset + _SIZE_GAIN * size + _CLASS_GAIN * label)).sum()
     return (objectness + placed) / weight.sum().clamp(min=len(output))

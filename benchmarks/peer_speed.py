@@ -1,0 +1,131 @@
+"""`nano` beside YOLO26n and YOLO11n at 640 x 512:  python benchmarks/peer_speed.py OUT [--weights FILE]
+
+Needs `ultralytics` and `openvino`, which are peers and no dependencies. The peers are built from their published
+shapes with our five classes and random weights, so they find no box and spend no time on one.
+On a machine with CUDA it also times `nano` and `paper` there.
+"""
+
+import argparse
+import copy
+from functools import partial
+from pathlib import Path
+
+import cv2
+import onnxruntime
+import openvino
+import torch
+from timing import medians_s
+from ultralytics import YOLO
+from ultralytics.nn.tasks import DetectionModel
+
+from esm_detector.architecture import SIZES
+from esm_detector.datasets.samples import Folder
+from esm_detector.datasets.source import Source
+from esm_detector.detector import SHIPPED_WEIGHTS, Detector
+from esm_detector.export import export
+from esm_detector.network import EsmYolo
+from esm_detector.tiling import tiles
+from uav_core.settings import DetectorSettings
+from uav_learning.quantising import quantise
+from uav_learning.torch_runtime import TorchRuntime
+from uav_sim.training_pictures import write_training_pictures
+
+SIZE, RUNS = (640, 512), 150
+PEERS = ("yolo26n", "yolo11n")
+
+
+def build_peer(name):
+    peer = YOLO(f"{name}.yaml")
+    usual, peer.model = peer.model, DetectionModel(f"{name}.yaml", nc=5, verbose=False)
+    peer.model.args, peer.model.task = usual.args, usual.task
+    return peer
+
+
+def export_peer(name, out, floats):
+    """As Ultralytics exports it, without suppression for YOLO26n; and in int8 by the same code as ours."""
+    files = out / f"{name}.onnx", out / f"{name}-int8.onnx"
+    if not files[1].exists():
+        Path(build_peer(name).export(format="onnx", imgsz=SIZE[::-1], nms=False, verbose=False)).replace(files[0])
+        files[1].write_bytes(files[0].read_bytes())
+        quantise(files[1], iter([{"images": floats}]))
+    return files
+
+
+def on_onnx_runtime(file, threads):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # or the idle one's threads slow the next
+    return partial(onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"]).run, None)
+
+
+def on_openvino(file, threads):
+    model = openvino.Core().compile_model(
+        file, "CPU", {"INFERENCE_NUM_THREADS": threads, "PERFORMANCE_HINT": "LATENCY"}
+    )
+    return model.create_infer_request().infer
+
+
+def peer_boxes(run, rgb):
+    """The least that a caller of the peer's ONNX file has to do."""
+    rows = run({"images": cv2.dnn.blobFromImage(rgb, 1 / 255)})[0][0]
+    return rows[rows[:, 4] > 0.25] if rows.shape[1] == 6 else rows[:, rows[4:].max(axis=0) > 0.25]
+
+
+def report(title, jobs):
+    times = dict(zip(jobs, medians_s(*jobs.values(), runs=RUNS), strict=True))
+    ours = next(iter(times.values()))
+    print(
+        f"{title}: " + ", ".join(f"{name} {1000 * s:.2f} ms ({s / ours:.2f})" for name, s in times.items()), flush=True
+    )
+
+
+def on_cuda(network, inputs, floats):
+    peer, paper = (
+        build_peer("yolo26n").model.fuse().eval().cuda().half(),
+        EsmYolo(SIZES["paper"], network.classes).eval(),
+    )
+    ours, eager, fast = TorchRuntime(network), copy.deepcopy(paper).cuda(), TorchRuntime(paper)
+    with torch.inference_mode():
+        report(
+            "CUDA",
+            {"nano": lambda: ours(inputs), "yolo26n": lambda: peer(torch.from_numpy(floats).cuda().half())[0].cpu()},
+        )
+        report(
+            "CUDA, paper",
+            {
+                "runtime": lambda: fast(inputs),
+                "eager": lambda: eager(*(torch.from_numpy(x).cuda() for x in inputs.values())).cpu(),
+            },
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--weights", type=Path, default=SHIPPED_WEIGHTS)
+    arguments = parser.parse_args()
+    out, network = arguments.out, EsmYolo.load(arguments.weights)
+    write_training_pictures(out / "pairs", 12, 1000, lambda done, total: None, night_share=0)
+    bands = max(Folder(Source(), out / "pairs").read("train"), key=lambda sample: len(sample.labels)).read()
+    inputs, floats = next(tiles(SIZE)).inputs(bands), cv2.dnn.blobFromImage(bands["rgb"], 1 / 255)
+    files = {"nano": (out / "nano.onnx", out / "nano-int8.onnx")} | {
+        name: export_peer(name, out, floats) for name in PEERS
+    }
+    export(network, files["nano"][0], SIZE)
+    export(network, files["nano"][1], SIZE, out / "pairs")
+    feeds = {"nano": inputs} | {name: {"images": floats} for name in PEERS}
+    for threads in (2, 1):
+        for runtime in (on_onnx_runtime, on_openvino):
+            for kind, precision in enumerate(("floats", "int8")):
+                jobs = {name: partial(runtime(pair[kind], threads), feeds[name]) for name, pair in files.items()}
+                report(f"{threads} threads, network {runtime.__name__}, {precision}", jobs)
+        detector = Detector(DetectorSettings(weights=arguments.weights, threads=threads, runtime="cpu"))
+        jobs = {name: partial(peer_boxes, on_onnx_runtime(files[name][0], threads), bands["rgb"]) for name in PEERS}
+        title = f"{threads} threads, picture to {len(detector.detect(**bands))} boxes"
+        report(title, {"nano": partial(detector.detect, **bands)} | jobs)
+    if torch.cuda.is_available():
+        on_cuda(network, inputs, floats)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Labelled pictures from folders in the YOLO, COCO, VOC and VEDAI layouts."""

@@ -1,0 +1,89 @@
+"""The COCO layout: one JSON file of pictures, classes and boxes for each part."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from esm_detector.datasets.listing import PICTURE_FOLDERS, WHOLE, Listed, Parts, part_name
+from uav_core.errors import InputError
+from uav_core.files import read_text
+
+_MAX_BYTES = 1_000_000_000
+_NOT_BOXES = ("captions", "person_keypoints")
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class Picture(_Entry):
+    id: int | str
+    file_name: str
+    width: int = 0
+    height: int = 0
+    metres_per_pixel: float | None = None
+
+
+class Annotation(_Entry):
+    id: int | str = 0
+    image_id: int | str
+    category_id: int | str
+    bbox: tuple[float, float, float, float]
+    area: float = 0
+    iscrowd: int = 0
+    score: float | None = None
+
+
+class Category(_Entry):
+    id: int | str
+    name: str
+
+
+class Coco(_Entry):
+    images: list[Picture]
+    annotations: list[Annotation]
+    categories: list[Category]
+
+
+def parts(root: Path) -> Parts:
+    files = [
+        f for f in sorted([*root.glob("*.json"), *root.glob("*/*.json")]) if not f.name.startswith((".", *_NOT_BOXES))
+    ]
+    named: dict[str, list[Path]] = defaultdict(list)
+    for file in files:
+        named[part_name(file.stem) or part_name(str(file.parent.relative_to(root))) or WHOLE].append(file)
+    if len(named) > 1:
+        named.pop(WHOLE, None)
+    return {part: partial(_read, root, found) for part, found in named.items()}
+
+
+def _read(root: Path, files: list[Path]) -> Iterator[Listed]:
+    if len(files) > 1:
+        raise InputError(f"Both {files[0]} and {files[1]} could hold the labels. Move one of them away.")
+    (file,) = files
+    try:
+        content = Coco.model_validate_json(read_text(file, _MAX_BYTES))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{file} is not COCO: {'.'.join(map(str, problem['loc']))} {problem['msg']}.") from error
+    names = {category.id: category.name for category in content.categories}
+    objects: dict[int | str, list[tuple[str, list[float]]]] = {picture.id: [] for picture in content.images}
+    for each in content.annotations:
+        if each.category_id not in names or each.image_id not in objects:
+            raise InputError(f"{file}: annotation {each.id} names a category or an image that is not listed.")
+        left, top, width, height = each.bbox
+        name = "ignore" if each.iscrowd else names[each.category_id]
+        objects[each.image_id].append((name, [left, top, left + width, top + height]))
+    tops = [file.parent, root, *(root / name for name in PICTURE_FOLDERS if (root / name).is_dir())]
+    part = part_name(file.stem)
+    folders = [sub for top in tops for sub in sorted(top.iterdir()) if part and part_name(sub.name) == part] + tops
+    for picture in content.images:
+        written = Path(picture.file_name.replace("\\", "/"))
+        found = next((f / name for name in (written, written.name) for f in folders if (f / name).is_file()), None)
+        if found is None:
+            raise InputError(f"{file} lists the picture {picture.file_name}, which is not in {root}.")
+        size = (picture.width, picture.height) if picture.width else None
+        yield Listed(found, objects[picture.id], size=size, metres_per_pixel=picture.metres_per_pixel)

@@ -1,0 +1,99 @@
+"""The YOLO layout: a text file of `class x y width height` for each picture, and a list of class names."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from esm_detector.datasets.listing import (
+    PICTURE_FOLDERS,
+    WHOLE,
+    Listed,
+    Parts,
+    part_name,
+    pictures_in,
+    shot_name,
+    swap_folder,
+)
+from uav_core.errors import InputError
+from uav_core.files import read_text
+from uav_core.settings_file import read_yaml
+
+_NAMES = TypeAdapter(dict[int, str], config=ConfigDict(coerce_numbers_to_str=True))
+_MAX_SHARE = 1.5  # boxes may reach past the edge, but labels in pixels must not pass for shares
+
+
+def parts(root: Path) -> Parts:
+    described = next((d for d in map(read_yaml, sorted(root.glob("*.y*ml"))) if "names" in d), {})
+    lists = [*root.glob("classes.txt"), *root.glob("*.names"), *root.glob("labels/classes.txt")]
+    if not described and not lists:
+        return {}
+    names = described["names"] if described else [line.strip() for line in read_text(lists[0]).splitlines()]
+    try:
+        names = _NAMES.validate_python(dict(enumerate(names)) if isinstance(names, list) else names)
+    except ValidationError as error:
+        raise InputError(
+            f"The 'names' of the YAML file in {root} must be a list, or numbers with a name each."
+        ) from error
+    places: dict[str, list[Path]] = {}
+    for key, entries in described.items():
+        if (part := part_name(str(key))) and entries:
+            listed = entries if isinstance(entries, list) else [entries]
+            places[part] = [_locate(str(entry), root, root / str(described.get("path") or "")) for entry in listed]
+    return {part: partial(_read, root, found, names) for part, found in (places or _by_folders(root)).items()}
+
+
+def _locate(entry: str, root: Path, base: Path) -> Path:
+    """Such files often keep the paths of the machine that wrote them, so the longest ending that exists is taken."""
+    steps = Path(entry.replace("\\", "/")).parts
+    inside = [root.joinpath(*steps[start:]) for start in range(len(steps)) if steps[start] not in ("..", "/")]
+    return next((path for path in (*inside[:1], base / entry, *inside) if path.exists()), root / entry)
+
+
+def _by_folders(root: Path) -> dict[str, list[Path]]:
+    tops = [root / name for name in PICTURE_FOLDERS if (root / name).is_dir()]
+    places: dict[str, list[Path]] = {}
+    for folder in sorted(child for top in tops or [root] for child in top.iterdir() if child.is_dir()):
+        if part := part_name(folder.name):
+            places.setdefault(part, []).append(folder)
+    return places or {WHOLE: tops or [root]}
+
+
+def _read(root: Path, places: list[Path], names: dict[int, str]) -> Iterator[Listed]:
+    for place in places:
+        if place.is_dir():
+            files = pictures_in(place)
+        else:
+            files = [
+                _locate(line.strip(), root, place.parent) for line in read_text(place).splitlines() if line.strip()
+            ]
+        for file in files:
+            folder = swap_folder(file, root, "labels")
+            stems, homes = (file.stem, shot_name(file)), filter(None, (folder, file.parent))
+            labels = next((path for home in homes for stem in stems if (path := home / f"{stem}.txt").exists()), None)
+            if labels is None:
+                yield Listed(file)
+                continue
+            lines = filter(str.strip, read_text(labels).splitlines())
+            yield Listed(file, [_parse(line, names, labels) for line in lines], in_shares=True)
+
+
+def _parse(line: str, names: dict[int, str], file: Path) -> tuple[str, list[float]]:
+    """A box, with or without a score after it, or an outline."""
+    try:
+        index, *numbers = map(float, line.split())
+        if len(numbers) in (4, 5):
+            centre, size = np.reshape(numbers[:4], (2, 2))
+            points = np.array([centre - size / 2, centre + size / 2])
+        else:
+            points = np.reshape(numbers, (max(len(numbers) // 2, 3), 2))
+        if index in names and np.abs(points).max() <= _MAX_SHARE:
+            return names[int(index)], [*points.min(axis=0), *points.max(axis=0)]
+    except ValueError:
+        pass
+    raise InputError(
+        f"{file}: '{line.strip()}' is not 'class x y width height', with one of the {len(names)} listed classes "
+        "counted from 0 and the rest as shares of the picture."
+    )

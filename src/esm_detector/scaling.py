@@ -1,0 +1,37 @@
+"""Keeping vehicles at a size that the network knows."""
+
+from collections.abc import Sequence
+from math import prod, sqrt
+
+import cv2
+
+from uav_core.arrays import Array
+from uav_core.pictures import MAX_PIXELS
+
+CAR_LENGTH_M = 4.5
+NOMINAL_M_PER_PX = 0.13  # a car is 35 pixels long, in the middle of the sizes that training shows
+_KNOWN_M_PER_PX = (0.10, 0.17)  # pictures in this range are not resized
+_MAX_ENLARGEMENT = 2.5
+
+
+def zoomed_size(size: Sequence[int], metres_per_pixel: float) -> tuple[int, int]:
+    """The width and height to resize a picture to."""
+    if _KNOWN_M_PER_PX[0] <= metres_per_pixel <= _KNOWN_M_PER_PX[1]:
+        return times(size, 1)
+    return times(size, min(metres_per_pixel / NOMINAL_M_PER_PX, _MAX_ENLARGEMENT, sqrt(MAX_PIXELS / prod(size))))
+
+
+def times(size: Sequence[int], zoom: float) -> tuple[int, int]:
+    return max(round(size[0] * zoom), 1), max(round(size[1] * zoom), 1)
+
+
+def halve(picture: Array) -> Array:
+    """This is INTER_AREA's fast path. An odd last row or column is dropped."""
+    height, width = picture.shape[0] // 2, picture.shape[1] // 2
+    return cv2.resize(picture[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+
+
+def resize(picture: Array, size: tuple[int, int]) -> Array:
+    while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
+        picture = halve(picture)
+    return picture if picture.shape[1::-1] == size else cv2.resize(picture, size)

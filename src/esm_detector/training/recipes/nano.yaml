@@ -1,0 +1,62 @@
+# The recipe of the shipped weights. docs/model-card.md gives the commands and credits the data.
+size: nano
+classes: [car, pickup, van, truck, bus]
+steps: 55000
+compiled: true
+checkpoints: 10
+learning_rate: 0.004
+cutouts: simulated/cutouts
+sources:
+  thermal:
+    folder: HIT-UAV-Infrared-Thermal-Dataset/normal_xml
+    band: ir
+    labels: {Car: car, OtherVehicle: any}
+    held_out: ["?_110_*"]  # every sequence flown at 110 m
+    share: 0.39
+  colour:
+    folder: aerial-cars-dataset
+    band: rgb
+    labels: {minibus: van}
+    exclude: ["harlem-*", "DJI_0762-*"]  # other terms; a street that is kept for testing
+    held_out: ["MOS7?", "MOS8?", "MOS9?"]  # one whole crossing
+    scenery: [DJI_0019, DJI_0020, DJI_0028, DJI_0030, DJI_0031]
+    share: 0.29
+    pasted_share: 0.35
+  simulated:
+    folder: simulated
+    held_out: ["*-0000?", "*-0001?"]
+    share: 0.17
+  # Real ground in which a model found no vehicle.
+  farms:
+    folder: odm_data_seneca/images
+    layout: empty
+    band: rgb
+    metres_per_pixel: 0.028
+    include: ["IMG_044[9]", "IMG_045[01237]", "IMG_046[45]", "IMG_047[89]", "IMG_050[3]", "IMG_051[459]", "IMG_052[1]",
+              "IMG_053[3]", "IMG_054[04]", "IMG_055[49]", "IMG_056[4]", "IMG_058[5]", "IMG_059[5679]", "IMG_0606"]
+    share: 0.045
+    pasted_share: 0.9
+  building_site:
+    folder: odm_data_caliterra/images
+    layout: empty
+    band: rgb
+    metres_per_pixel: 0.02
+    include: ["IMG_935[68]", "IMG_93[678][02468]", "IMG_939[0248]", "IMG_940[02468]", "IMG_941[68]", "IMG_942[04]"]
+    share: 0.06
+    pasted_share: 0.9
+  autumn:
+    folder: odm_data_garfield_msp/rgb
+    layout: empty
+    band: rgb
+    metres_per_pixel: 0.035
+    include: ["*_0003_*", "*_0093_*", "*_0182_*"]
+    share: 0.02
+    pasted_share: 0.9
+  dunes:
+    folder: odm_data_copr/images
+    layout: empty
+    band: rgb
+    metres_per_pixel: 0.015  # coarser than they are, so that shrubs are as large as cars
+    include: ["*[05]"]
+    share: 0.025
+    pasted_share: 0.9

@@ -1,0 +1,51 @@
+"""Picture files to a JSON list of boxes."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from esm_detector.detector import Detector
+from esm_detector.picture_files import Shot
+from uav_cli import terminal
+from uav_core.errors import InputError
+from uav_core.files import check_writable, staged
+from uav_core.pictures import read_bands, write_picture
+from uav_report.overlay import draw_detections
+
+
+def detect_files(
+    detector: Detector, shots: list[Shot], metres_per_pixel: float | None, out: Path, pictures: Path | None
+) -> None:
+    """One picture that cannot be used does not lose the others' boxes."""
+    if out.is_dir():
+        raise InputError(f"--out takes the name of a JSON file, but {out} is a folder.")
+    check_writable(out.parent)
+    rows, failures = [], []
+    with terminal.progress_bar("Detecting") as progress, ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(read_bands, shots[0].files)
+        for count, shot in enumerate(shots, 1):
+            reading = coming
+            if count < len(shots):
+                coming = reader.submit(read_bands, shots[count].files)
+            try:
+                bands = reading.result()
+                found = detector.detect(bands.get("rgb"), bands.get("ir"), metres_per_pixel)
+            except InputError as error:
+                failures.append(f"{shot.name}: {error}")
+                continue
+            rows += [
+                {"file": shot.name, "class": label, "score": round(score, 5), "bbox": box}
+                for label, score, box in zip(
+                    found.labels, found.scores.tolist(), found.boxes.round(2).tolist(), strict=True
+                )
+            ]
+            if pictures:
+                write_picture(pictures / f"{shot.name}.boxes.jpg", draw_detections(next(iter(bands.values())), found))
+            progress(count, len(shots))
+    if len(failures) == len(shots):
+        raise InputError(failures[0])
+    with staged(out.parent) as folder:
+        (folder / out.name).write_text("[" + ",\n ".join(map(json.dumps, rows)) + "]\n", encoding="utf-8")
+    for failure in failures:
+        terminal.warn(f"left out {failure}")
+    terminal.out.print(f"{len(rows)} vehicles in {len(shots) - len(failures)} pictures are listed in {out}")
