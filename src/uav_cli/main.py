@@ -67,6 +67,7 @@ def simulate(
     ] = None,
     bias_scale: Annotated[float, Option(min=0, max=10, help="Times the usual pose bias.")] = 1.0,
     sar_offset: Annotated[float, Option(min=0, max=500, help="Metres by which the SAR list is off.")] = 10.0,
+    lateness: Annotated[float, Option(min=0, max=1, help="Seconds by which the cameras' stamps are late.")] = 0.0,
     training_pairs: Annotated[
         int | None, Option(min=1, help="Write this many labelled picture pairs, not a mission.")
     ] = None,
@@ -90,7 +91,7 @@ def simulate(
         else:
             plan = replace(MISSION_KINDS[kind], uavs=uavs or MISSION_KINDS[kind].uavs)
             chosen = tuple(band for band in BANDS if band in names)
-            write_mission(Mission(plan, seed, chosen, night, bias_scale, sar_offset, rate), out, progress)
+            write_mission(Mission(plan, seed, chosen, night, bias_scale, sar_offset, rate, lateness_s=lateness), out, progress)
         progress(1, 1)
     terminal.out.print(f"The simulated {'pictures are' if training_pairs else 'mission is'} in {out}")
 

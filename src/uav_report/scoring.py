@@ -19,6 +19,7 @@ from uav_core.targets import Status, Target
 _PARKED_GATE_M, _DRIVING_GATE_M = 2.0, 3.0
 _MAX_COMMON_SHIFT_M = 12.0
 _SHIFT_SAMPLE = 200
+_SIGMAS_OF_95_PERCENT = 2.45  # in two dimensions
 
 
 class TrueVehicle(BaseModel):
@@ -51,7 +52,7 @@ def read_truth(path: Path) -> Truth:
 
 def score(targets: list[Target], truth: Truth) -> dict[str, float]:
     vehicles = [target for target in targets if target.is_vehicle]
-    found, true, errors_m = _pair_up(vehicles, truth)
+    found, true, errors, shift = _pair_up(vehicles, truth)
     counted = [(vehicles[a], truth.targets[b]) for a, b in zip(found, true, strict=True) if truth.targets[b].required]
     forgiven = {a for a, b in zip(found, true, strict=True) if not truth.targets[b].required}
     claimed = [vehicle for index, vehicle in enumerate(vehicles) if index not in forgiven]
@@ -74,7 +75,8 @@ def score(targets: list[Target], truth: Truth) -> dict[str, float]:
         "sar_f1": _ratio(2 * right_cues, cues_at_stake),
         "sar_verdicts": _share(status_of.get(cue) == status for cue, status in truth.sar_verdicts.items()),
         "real_cues_kept": _share(status_of.get(real.sar_id) != "sar_rejected" for real in truth.targets if real.sar_id),
-        "error_m": float(errors_m.mean()) if len(errors_m) else float("nan"),
+        "error_m": float(np.abs(errors).mean()) if len(errors) else float("nan"),
+        "within_sigma": _share(np.abs(errors - shift) < [_SIGMAS_OF_95_PERCENT * vehicles[a].sigma_m for a in found]),
     }
 
 
@@ -87,20 +89,22 @@ def _share(checks: Iterable[bool]) -> float:
     return _ratio(sum(results), len(results))
 
 
-def _pair_up(vehicles: list[Target], truth: Truth) -> tuple[Array, Array, Array]:
-    """Indices of the found and the true vehicles that are the same, and how far apart they are."""
+def _pair_up(vehicles: list[Target], truth: Truth) -> tuple[Array, Array, Array, complex]:
+    """Indices of the found and the true vehicles that are the same, their errors, and the shift taken off them."""
     z = as_complex(truth.origin.to_local([v.latitude for v in vehicles], [v.longitude for v in vehicles]))
     start = np.array([complex(real.east, real.north) for real in truth.targets])
     velocity = np.array([complex(*real.velocity) for real in truth.targets])
     parked, driving = np.flatnonzero(velocity == 0), np.flatnonzero(velocity != 0)
-    z = z + _common_shift(z, start[parked])
+    shift = _common_shift(z, start[parked])
+    z = z + shift
     a, b = pairs_within(z, start[parked], _PARKED_GATE_M)
     a = np.concatenate([a, np.repeat(np.arange(len(z)), len(driving))])
     b = np.concatenate([parked[b], np.tile(driving, len(z))])
     elapsed_s = np.array([(vehicle.last_seen_ns or 0) / NS - truth.start for vehicle in vehicles])
-    distance = np.abs(z[a] - start[b] - velocity[b] * elapsed_s[a])
+    errors = z[a] - start[b] - velocity[b] * elapsed_s[a]
+    distance = np.abs(errors)
     chosen = assign(a, b, np.where(distance < _DRIVING_GATE_M, 1000 - distance, 0))
-    return a[chosen], b[chosen], distance[chosen]
+    return a[chosen], b[chosen], errors[chosen], shift
 
 
 def _common_shift(found: Array, parked: Array) -> complex:

@@ -18,7 +18,7 @@ ATTITUDE_BIAS_RAD = np.radians([0.4, 0.4, 1.5])  # roll, pitch, heading
 _WANDER_M = np.array([0.5, 0.5, 0.25])
 _SWAY_RAD = np.radians([1.0, 1.0, 1.5])
 _ATTITUDE_NOISE_RAD = np.radians(0.1)
-_RUN_IN_M = 35.0
+_RUN_IN_M, _TURN_RADIUS_M = 35.0, 7.0
 
 
 class _Waves:
@@ -40,19 +40,19 @@ class Poses:
 
 
 class Flight:
-    """One straight line along the strip. Odd UAVs fly east and even ones west."""
+    """Straight lines along the strip, joined by left turns. Odd UAVs start eastwards and even ones westwards."""
 
     def __init__(self, kind: MissionKind, index: int, rng: Generator, bias_scale: float = 1.0) -> None:
         self.name = f"uav{index + 1}"
         self.mount = mount_rotation(0, 90 - kind.tilt_deg, 0)
-        self.duration_s = (kind.length_m + 2 * _RUN_IN_M) / SPEED_M_S
-        direction = 1 - 2 * (index % 2)
+        self._line_m, self._speed_m_s = kind.length_m + 2 * _RUN_IN_M, 0 if kind.hover_s else SPEED_M_S
+        flown_m = kind.passes * self._line_m + (kind.passes - 1) * np.pi * _TURN_RADIUS_M
+        self.duration_s = kind.hover_s or flown_m / SPEED_M_S
+        self._direction = direction = 1 - 2 * (index % 2)
         height = HEIGHT_M + rng.uniform(-6, 6)
-        before_middle = kind.length_m / 2 + _RUN_IN_M + height * np.tan(np.radians(kind.tilt_deg))
+        before_middle = (0 if kind.hover_s else self._line_m / 2) + height * np.tan(np.radians(kind.tilt_deg))
         north = (index - (kind.uavs - 1) / 2) * kind.lane_spacing_m
         self._start = np.array([kind.length_m / 2 - direction * before_middle, north, height])
-        self._velocity = np.array([direction * SPEED_M_S, 0, 0])
-        self._course = np.array([0, 0, np.pi * (index % 2)])
         self.home = np.append(self._start[:2] + rng.uniform(-40, 40, 2), 0)  # the origin of its odometry
         self._position_bias = rng.normal(0, POSITION_BIAS_M) * bias_scale
         self._attitude_bias = rng.normal(0, ATTITUDE_BIAS_RAD) * bias_scale
@@ -61,17 +61,28 @@ class Flight:
         self._rng = rng
 
     def true_poses(self, times_s: Array) -> Poses:
-        attitude = Rotation.from_euler("xyz", self._course + self._sway(times_s))
-        return Poses(self._start + self._velocity * times_s[:, None], attitude)
+        position, angles = self._course(times_s)
+        return Poses(position, Rotation.from_euler("xyz", angles))
 
     def reported_poses(self, times_s: Array) -> Poses:
-        true = self.true_poses(times_s)
+        position, angles = self._course(times_s)
         error = self._attitude_bias + self._rng.normal(0, _ATTITUDE_NOISE_RAD, (len(times_s), 3))
-        attitude = Rotation.from_euler("xyz", self._course + self._sway(times_s) + error)
-        return Poses(true.position + self._position_bias + self._wander(times_s), attitude)
+        attitude = Rotation.from_euler("xyz", angles + error)
+        return Poses(position + self._position_bias + self._wander(times_s), attitude)
 
     def true_views(self, times_s: Array) -> list[View]:
         poses = self.true_poses(times_s)
         return [
             View(CAMERA, *pose) for pose in zip(poses.position, (poses.attitude * self.mount).as_matrix(), strict=True)
         ]
+
+    def _course(self, times_s: Array) -> tuple[Array, Array]:
+        """Positions, and roll, pitch and heading: (T, 3) each."""
+        flown_m, lap_m = self._speed_m_s * times_s, self._line_m + np.pi * _TURN_RADIUS_M
+        passes = np.maximum(flown_m // lap_m, 0)
+        along_m, back = flown_m - passes * lap_m, passes % 2
+        turn = np.maximum(along_m - self._line_m, 0) / _TURN_RADIUS_M
+        z = np.minimum(along_m, self._line_m) + 1j * _TURN_RADIUS_M * (1 - np.exp(1j * turn))
+        z = self._direction * np.where(back, self._line_m + 2j * _TURN_RADIUS_M - z, z)
+        heading = turn + np.pi * (back + (self._direction < 0))
+        return self._start + np.column_stack([z.real, z.imag, 0 * turn]), self._sway(times_s) + np.outer(heading, [0, 0, 1])

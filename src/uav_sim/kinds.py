@@ -15,6 +15,8 @@ class MissionKind:
     in_bays: int = 0
     driving: int = 0
     tilt_deg: float = 0.0
+    passes: int = 1  # each UAV turns at the end of its line and flies back beside it
+    hover_s: float = 0.0  # the UAVs hang over the middle for so long, and fly no line
 
 
 MISSION_KINDS = {
@@ -25,6 +27,8 @@ MISSION_KINDS = {
     "lot": MissionKind(uavs=3, length_m=90, lane_spacing_m=14, in_bays=100),
     "traffic": MissionKind(scattered=24, driving=8),
     "fleet": MissionKind(uavs=6, lane_spacing_m=40, scattered=120),
+    "twice": MissionKind(length_m=120, scattered=15, in_bays=30, passes=2),
+    "hover": MissionKind(length_m=45, lane_spacing_m=8, scattered=5, hover_s=15),
     "town": MissionKind(length_m=110, scattered=10, kerbside=9, in_bays=10),
 }
 

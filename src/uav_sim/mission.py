@@ -13,7 +13,7 @@ from uav_core.geodesy import Origin
 from uav_core.pictures import Band
 from uav_core.poses import NS
 from uav_sim import ros_messages
-from uav_sim.boxes import FaultyDetector
+from uav_sim.boxes import CASES, FaultyDetector
 from uav_sim.flight import CAMERA, Flight
 from uav_sim.kinds import MissionKind
 from uav_sim.renderer import Renderer
@@ -31,14 +31,19 @@ Record = tuple[int, str, Any]  # the time of recording, the topic and the messag
 
 
 class Mission:
-    """With no `bands`, the UAVs publish a faulty detector's boxes in place of pictures."""
+    """With no `bands`, the UAVs publish a faulty detector's boxes in place of pictures.
+
+    The cameras stamp their frames `lateness_s` after taking them.
+    """
 
     def __init__(
         self, kind: MissionKind, seed: int, bands: tuple[Band, ...] = (), night: bool = False, bias_scale: float = 1.0,
         sar_offset_m: float = 10.0, rate_hz: float | None = None, origin: Origin = DEFAULT_ORIGIN,
+        lateness_s: float = 0.0, case: int = 4,
     ) -> None:  # fmt: skip
         rng = np.random.default_rng(seed)
         self.origin, self._seed, self._bands, self._night = origin, seed, bands, night
+        self._lateness_s, self._faults = lateness_s, CASES[case]
         self.scene = make_scene(kind, rng)
         if bands and kind.length_m * 2 * self.scene.half_width_m > _MAX_RENDERED_M2:
             raise InputError(
@@ -50,7 +55,7 @@ class Mission:
         self._pose_times_s = np.arange(0, self.duration_s, 1 / _ODOMETRY_HZ)
         self._poses = [flight.reported_poses(self._pose_times_s) for flight in self.flights]
         self._frame_times_s = np.arange(
-            _FIRST_FRAME_S, self.duration_s - 0.1, 1 / (rate_hz or (_PICTURE_HZ if bands else _BOXES_HZ))
+            _FIRST_FRAME_S, self.duration_s - 0.1 - lateness_s, 1 / (rate_hz or (_PICTURE_HZ if bands else _BOXES_HZ))
         )
         self._views = {flight.name: flight.true_views(self._frame_times_s) for flight in self.flights}
 
@@ -79,7 +84,7 @@ class Mission:
         yield START_S * NS, "/tf_static", ros_messages.transforms(mounts)
         streams = [self._navigation(index) for index in range(len(self.flights))]
         streams += [
-            self._camera(flight.name, renderer, FaultyDetector(self.scene.vehicles, rng)) for flight in self.flights
+            self._camera(flight.name, renderer, FaultyDetector(rng, self._faults)) for flight in self.flights
         ]
         yield from heapq.merge(*streams, key=lambda record: record[0])
 
@@ -108,7 +113,7 @@ class Mission:
 
     def _camera(self, uav: str, renderer: Renderer | None, detector: FaultyDetector) -> Iterator[Record]:
         for view, time_s in zip(self._views[uav], self._frame_times_s, strict=True):
-            stamp_ns = _stamp_ns(time_s)
+            stamp_ns = _stamp_ns(time_s + self._lateness_s)
             pictures = dict(zip(("rgb", "ir"), renderer.render(view, time_s), strict=True)) if renderer else {}
             for band in self._bands or ("rgb",):
                 head, recorded_ns = ros_messages.header(stamp_ns, f"{uav}/{band}_optical"), stamp_ns + _CAMERA_DELAY_NS
@@ -119,7 +124,7 @@ class Mission:
                     yield (
                         recorded_ns,
                         f"/{uav}/detections",
-                        ros_messages.detection_array(head, detector.detect(view, time_s)),
+                        ros_messages.detection_array(head, detector.detect(self.scene.vehicles, view, time_s)),
                     )
 
 
