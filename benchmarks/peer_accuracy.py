@@ -5,6 +5,7 @@ schedule, and the code from the network's boxes to the figure.
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -47,33 +48,40 @@ class Yolo(torch.nn.Module):
         output = self.network(ir.float().expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last) / 255)
         return output if self.training else torch.cat([output[0], output[0][:, 4:]], dim=1)
 
-    def loss(self, output, crops):
+    def loss(self, output, crops, step):
         if not hasattr(self, "criterion"):
             self.criterion = self.network.init_criterion()
-        corners = [crop.corners[crop.classes >= 0] / RECIPE.crop_px for crop in crops]
+        corners = [crop.corners / RECIPE.crop_px for crop in crops]
         low, high = np.hsplit(np.vstack(corners), 2)
         labels = {
             "batch_idx": torch.tensor(np.repeat(range(len(crops)), [len(each) for each in corners])).float(),
             "cls": torch.zeros(len(low), 1),
             "bboxes": torch.tensor(np.hstack([(low + high) / 2, high - low])).float(),
         }
+        self.criterion.updates = step
         self.criterion.update()
         return self.criterion(output, labels)[0].sum() / len(crops)
+
+
+def clear_only(crop):
+    """Only our loss can ignore a box, so what it would ignore is background for both."""
+    clear = crop.classes >= 0
+    return replace(crop, corners=crop.corners[clear], classes=crop.classes[clear], sized=crop.sized[clear])
 
 
 def train(network, loss, sampler, checkpoint):
     loop = Loop(network, RECIPE, RECIPE.steps)
 
     def next_loss(model):
-        crops = [sampler.draw(loop.step * RECIPE.batch + index) for index in range(RECIPE.batch)]
+        crops = [clear_only(sampler.draw(loop.step * RECIPE.batch + index)) for index in range(RECIPE.batch)]
         pixels = torch.from_numpy(np.stack([crop.pixels for crop in crops])).to(loop.device).permute(0, 3, 1, 2)
-        return loss(model(pixels[:, :3], pixels[:, 3:]), crops)
+        return loss(model(pixels[:, :3], pixels[:, 3:]), crops, loop.step)
 
     if checkpoint.exists():
-        loop.resume(checkpoint, "")
+        loop.resume(checkpoint, RECIPE.model_dump_json())
     for _ in loop.run(next_loss):
         if loop.step % 100 == 0:
-            loop.save(checkpoint, "")
+            loop.save(checkpoint, RECIPE.model_dump_json())
     return loop.average
 
 
@@ -83,7 +91,7 @@ def main(data, out):
     sampler, test = CropSampler(sources, RECIPE, data, out), keep_classes(Folder(SOURCE, data).read("test"), ["car"])
     torch.manual_seed(0)
     ours, peer = EsmYolo(RECIPE.architecture, ["car"], ["ir"]), Yolo()
-    losses = {"nano": (ours, lambda cells, crops: cell_loss(cells[0], crops)), "YOLO26n": (peer, peer.loss)}
+    losses = {"nano": (ours, lambda cells, crops, step: cell_loss(cells[0], crops)), "YOLO26n": (peer, peer.loss)}
     print(f"{RECIPE.steps * RECIPE.batch * RECIPE.crop_px**2 / 1e9:.1f} billion pixels each")
     for name, (network, loss) in losses.items():
         with mock.patch("esm_detector.training.crops._SHARE_TURNED", 0):  # only our loss can leave out a box's size

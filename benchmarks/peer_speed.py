@@ -74,29 +74,33 @@ def peer_boxes(run, rgb):
 def report(title, jobs):
     times = dict(zip(jobs, medians_s(*jobs.values(), runs=RUNS), strict=True))
     ours = next(iter(times.values()))
-    print(
-        f"{title}: " + ", ".join(f"{name} {1000 * s:.2f} ms ({s / ours:.2f})" for name, s in times.items()), flush=True
-    )
+    print(title, *(f"{name}: {1000 * s:.2f} ms ({s / ours:.2f})" for name, s in times.items()), sep="\n  ", flush=True)
 
 
-def on_cuda(network, inputs, floats):
-    peer, paper = (
-        build_peer("yolo26n").model.fuse().eval().cuda().half(),
-        EsmYolo(SIZES["paper"], network.classes).eval(),
-    )
-    ours, eager, fast = TorchRuntime(network), copy.deepcopy(paper).cuda(), TorchRuntime(paper)
-    with torch.inference_mode():
-        report(
-            "CUDA",
-            {"nano": lambda: ours(inputs), "yolo26n": lambda: peer(torch.from_numpy(floats).cuda().half())[0].cpu()},
-        )
-        report(
-            "CUDA, paper",
-            {
-                "runtime": lambda: fast(inputs),
-                "eager": lambda: eager(*(torch.from_numpy(x).cuda() for x in inputs.values())).cpu(),
-            },
-        )
+class Levels(torch.nn.Module):
+    """A peer that takes 8-bit levels, so that it gets the same graph capture and upload as ours."""
+
+    card = None
+
+    def __init__(self, network):
+        super().__init__()
+        self.network = network
+
+    def forward(self, rgb):
+        return self.network(rgb / 255)[0]
+
+
+def on_cuda(network, inputs):
+    ours, peer = TorchRuntime(network), TorchRuntime(Levels(build_peer("yolo26n").model.fuse()))
+    report("CUDA", {"nano": partial(ours, inputs), "yolo26n": partial(peer, {"rgb": inputs["rgb"]})})
+    paper = EsmYolo(SIZES["paper"], network.classes).eval()
+    eager, fast = copy.deepcopy(paper).cuda(), TorchRuntime(paper)
+
+    @torch.inference_mode()
+    def run_eagerly():
+        return eager(*(torch.from_numpy(planes).cuda() for planes in inputs.values())).cpu()
+
+    report("CUDA, paper", {"runtime": partial(fast, inputs), "eager": run_eagerly})
 
 
 def main():
@@ -115,16 +119,19 @@ def main():
     export(network, files["nano"][1], SIZE, out / "pairs")
     feeds = {"nano": inputs} | {name: {"images": floats} for name in PEERS}
     for threads in (2, 1):
-        for runtime in (on_onnx_runtime, on_openvino):
-            for kind, precision in enumerate(("floats", "int8")):
-                jobs = {name: partial(runtime(pair[kind], threads), feeds[name]) for name, pair in files.items()}
-                report(f"{threads} threads, network {runtime.__name__}, {precision}", jobs)
+        jobs = {
+            f"{name} {runtime.__name__} {precision}": partial(runtime(pair[kind], threads), feeds[name])
+            for runtime in (on_onnx_runtime, on_openvino)  # OpenVINO takes bfloat16 for floats where the CPU has it
+            for kind, precision in enumerate(("floats", "int8"))
+            for name, pair in files.items()
+        }
+        report(f"{threads} threads, the network alone", jobs)
         detector = Detector(DetectorSettings(weights=arguments.weights, threads=threads, runtime="cpu"))
         jobs = {name: partial(peer_boxes, on_onnx_runtime(files[name][0], threads), bands["rgb"]) for name in PEERS}
         title = f"{threads} threads, picture to {len(detector.detect(**bands))} boxes"
         report(title, {"nano": partial(detector.detect, **bands)} | jobs)
     if torch.cuda.is_available():
-        on_cuda(network, inputs, floats)
+        on_cuda(network, inputs)
 
 
 if __name__ == "__main__":

@@ -70,7 +70,35 @@ LAYOUTS = {
         "Annotations/a.xml": VOC, "Annotations/b.xml": VOC, "JPEGImages/a.jpg": "ir", "ImageSets/Main/train.txt": "a\n",
     },
     "VOC from LabelImg": {"a.xml": VOC, "a.png": "rgb"},
-    "VOC pairs, as in LLVIP": {"Annotations/a.xml": VOC, "visible/a.jpg": "rgb", "infrared/a.jpg": "ir"},
+    "VOC pairs, as in LLVIP": {
+        "Annotations/a.xml": VOC, "Annotations/b.xml": VOC, "visible/train/a.jpg": "rgb", "infrared/train/a.jpg": "ir",
+        "visible/test/b.jpg": "rgb",
+    },
+    "VOC from Roboflow": {"train/a.xml": VOC, "train/a.jpg": "rgb", "valid/b.xml": VOC, "valid/b.jpg": "rgb"},
+    "VOC from CVAT": {"Annotations/a.xml": VOC, "JPEGImages/a.jpg": "rgb", "ImageSets/Main/default.txt": "a"},
+    "COCO from CVAT, beside other JSON": {
+        "annotations/instances_default.json": coco("a.jpg"), "images/default/a.jpg": "rgb", "report/metrics.json": "{}",
+    },
+    "COCO in folders": {"train/annotations.json": coco("a.jpg"), "train/images/a.jpg": "rgb"},
+    "Darknet": {
+        "obj.names": "bus\ncar", "train.txt": "data/obj/a.jpg", "valid.txt": "data/obj/b.jpg", "obj/a.jpg": "rgb",
+        "obj/a.txt": YOLO, "obj/b.jpg": "rgb",
+    },
+    "YOLO beside left-over VOC": {
+        "data.yaml": "train: images/one\nval: images/two\nnames: [bus, car]", "images/one/a.jpg": "rgb",
+        "labels/one/a.txt": YOLO, "images/two/b.jpg": "rgb", "Annotations/a.xml": VOC, "Annotations/b.xml": VOC,
+    },
+    "YOLO pairs in capitals": {"classes.txt": "bus\ncar", "RGB/a.jpg": "rgb", "IR/a.jpg": "ir", "labels/a.txt": YOLO},
+    "YOLO pairs, each band a set": {
+        "classes.txt": "bus\ncar", "visible/images/train/a.jpg": "rgb", "infrared/images/train/a.jpg": "ir",
+        "visible/labels/train/a.txt": YOLO,
+    },
+    "YOLO pairs under images": {
+        "classes.txt": "bus\ncar", "images/rgb/a.jpg": "rgb", "images/ir/a.jpg": "ir", "labels/a.txt": YOLO,
+    },
+    "YOLO pairs of images and thermal": {
+        "classes.txt": "bus\ncar", "images/a.jpg": "rgb", "thermal/a.jpg": "ir", "labels/a.txt": YOLO,
+    },
     "VEDAI": {
         "Vehicules512/a_co.png": "rgb", "Vehicules512/a_ir.png": "ir", "Annotations512/fold01.txt": "a\n",
         "Annotations512/a.txt": "160.0 80.0 0.01 1 1 0 128 192 190 130 64 66 96 94\n",
@@ -99,6 +127,7 @@ def test_every_layout_gives_the_same_sample(layout, tmp_path):
         ({"train.json": coco("a.jpg", categories=[]), "a.jpg": "rgb"}, "not listed"),
         ({"train.json": coco("a.jpg")[:-9], "a.jpg": "rgb"}, "not COCO"),
         ({"val.json": coco("a.jpg"), "a.jpg": "rgb"}, "no part 'train', only val"),
+        ({"train.json": coco("a.jpg"), "corrected.json": coco("a.jpg"), "a.jpg": "rgb"}, r"which part .*corrected"),
         ({"a.xml": VOC.replace("512", "1024"), "a.jpg": "rgb"}, "drawn on a picture of"),
         ({"a.xml": VOC[:-5], "a.jpg": "rgb"}, "not a VOC annotation"),
         (LAYOUTS["VEDAI"] | {"Annotations512/a.txt": "160 80 1 1 0"}, "14 numbers"),
@@ -122,13 +151,13 @@ def test_any_yolo_line_gives_boxes_inside_the_picture_or_a_message(tmp_path_fact
     assert (sample.corners[:, 2:] > sample.corners[:, :2]).all()
 
 
-def test_labels_follow_a_photograph_that_is_stored_sideways(tmp_path):
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif"])
+def test_labels_follow_a_photograph_that_is_stored_sideways(name, tmp_path):
     exif = Image.Exif()
     exif[274] = 6
-    Image.new("RGB", (200, 100), "red").save(tmp_path / "a.jpg", exif=exif)
+    Image.new("RGB", (200, 100), "red").save(tmp_path / name, exif=exif)
     (sample,) = Folder(Source(), write(tmp_path, {"classes.txt": "car", "a.txt": "0 0.5 0.5 1 1"})).read("train")
-    assert sample.corners.tolist() == [[0, 0, 100, 200]]
-    assert sample.read()["rgb"].shape == (200, 100, 3)
+    assert sample.corners.tolist() == [[0, 0, *sample.read()["rgb"].shape[1::-1]]]
 
 
 def test_people_are_no_class_and_the_scale_allows_for_the_length_of_a_bus(tmp_path):

@@ -14,6 +14,8 @@ from uav_core.errors import InputError
 from uav_core.frames import Frame
 from uav_core.pictures import write_picture
 from uav_core.settings import DetectorSettings
+from uav_sim.renderer import Renderer
+from uav_sim.scene import Scene, Vehicles
 
 SURE = DetectorSettings(min_score=DetectorSettings().sure_score)
 
@@ -31,6 +33,19 @@ def test_a_frames_boxes_carry_small_pictures(frame):
     found = Detector().annotate(Frame(1, view_from(25), *frame[:2])).detections
     assert len(found) >= 11
     assert all(crop.ndim == 3 and 0 < max(crop.shape[:2]) <= 48 for crop in found.crops)
+
+
+def test_a_lone_bus_is_not_shrunk_away_as_a_large_car():
+    rng, view, found = np.random.default_rng(1), view_from(0), 0
+    for _ in range(5):
+        bus = Vehicles(
+            np.zeros((1, 2)), rng.uniform(0, 3, 1), np.zeros((1, 2)), np.array([[11.5, 2.5]]), np.array(["bus"])
+        )
+        bands = Renderer(Scene(1, 1, False, np.zeros((0, 2)), bus), rng, margin_m=42).render(view, 0)
+        told, untold = (len(Detector(SURE).detect(*bands, scale)) for scale in (0.13, None))
+        assert untold >= min(told, 1)
+        found += told > 0
+    assert found >= 3
 
 
 def test_a_blank_or_tiny_picture_has_no_vehicles():

@@ -26,6 +26,15 @@ def bands(batch=2, height=64, width=96):
     return [torch.rand(batch, channels, height, width) * 255 for channels in (3, 1)]
 
 
+def responsive(network):
+    """Fresh normalisation statistics would let a deep network all but ignore its input."""
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = 1
+    network.train()(*bands(4, 128, 128))
+    return network.eval()
+
+
 @pytest.mark.parametrize(("modules", "millions", "giga"), [(True, 80.18, 65.0), (False, 87.25, 69.71)])
 def test_the_papers_network_and_its_baseline_have_the_size_and_cost_of_its_table_2(modules, millions, giga):
     with torch.device("meta"), FlopCounterMode(display=False) as counter:
@@ -40,11 +49,12 @@ def test_every_variant_uses_all_its_parameters_and_folds_to_the_same_boxes(name)
     network = EsmYolo(VARIANTS[name], ["a", "b"])
     sum(cells.square().sum() for cells in network(*bands())).backward()
     assert [name for name, parameter in network.named_parameters() if parameter.grad is None] == []
-    expected = network.eval()(*bands())
+    expected = responsive(network)(*bands())
+    assert (expected[0] - expected[1]).abs().max() > 0.5
     assert expected.shape == (2, 7, 3 * (96 + 24 + 6) if VARIANTS[name].anchors else 96)
     fold_batch_norms(network)
     assert not any(isinstance(layer, torch.nn.BatchNorm2d) for layer in network.modules())
-    torch.testing.assert_close(network(*bands()), expected, atol=1e-3, rtol=1e-3)
+    torch.testing.assert_close(network(*bands()), expected, atol=1e-2, rtol=1e-3)
 
 
 @pytest.mark.parametrize(

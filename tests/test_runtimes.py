@@ -5,9 +5,9 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from test_network import THIN_PAPER
+from test_network import THIN_PAPER, responsive
 
-from esm_detector.architecture import OBJECTNESS
+from esm_detector.architecture import CLASSES, OBJECTNESS
 from esm_detector.detector import SHIPPED_WEIGHTS, Detector
 from esm_detector.export import export
 from esm_detector.network import EsmYolo
@@ -36,6 +36,7 @@ def assert_same_boxes(output, expected, pixels, score):
     assert likely.sum() > 10
     np.testing.assert_allclose(output[0, :OBJECTNESS, likely], expected[0, :OBJECTNESS, likely], atol=pixels)
     np.testing.assert_allclose(output[0, OBJECTNESS], expected[0, OBJECTNESS], atol=score)
+    np.testing.assert_allclose(output[0, CLASSES, likely], expected[0, CLASSES, likely], atol=2 * score)
 
 
 def start(name, path=SHIPPED_WEIGHTS):
@@ -56,10 +57,10 @@ def test_each_runtime_gives_pytorchs_output(inputs, name):
 
 
 def test_the_papers_network_exports_for_any_size(inputs, tmp_path):
-    network = EsmYolo(THIN_PAPER, ["car", "van"])
+    network = responsive(EsmYolo(THIN_PAPER, ["car", "van"]))
     export(network, tmp_path / "paper.onnx")
     odd = {band: np.ascontiguousarray(planes[..., :96, :160]) for band, planes in inputs.items()}
-    np.testing.assert_allclose(start("cpu", tmp_path / "paper.onnx")(odd), eager(network, odd), atol=1e-2)
+    np.testing.assert_allclose(start("cpu", tmp_path / "paper.onnx")(odd), eager(network, odd), atol=0.05, rtol=1e-3)
 
 
 def test_an_export_has_a_fixed_size_and_finds_the_same_vehicles_in_a_picture_of_another(cli, frame, tmp_path):
@@ -97,9 +98,10 @@ def test_a_gpu_that_cannot_be_used_gets_a_warning(caplog):
     with (
         mock.patch("shutil.which", return_value="nvidia-smi"),
         mock.patch("onnxruntime.get_available_providers", return_value=["CPUExecutionProvider"]),
-        mock.patch("torch.cuda.is_available", return_value=False),
+        mock.patch("uav_learning.torch_runtime.TorchRuntime", side_effect=RuntimeError("out of memory")),
     ):
         assert not start("auto").on_gpu
+    assert "out of memory" in caplog.text
     assert "pip install onnxruntime-gpu" in caplog.text
 
 
@@ -110,7 +112,7 @@ def test_tensorrt_is_asked_first_and_keeps_its_engines_in_a_folder_for_each_weig
         if len(chosen) == 1:
             return real(path, options, chosen)
         asked.append(chosen[0])
-        return mock.Mock(get_providers=lambda: providers)
+        return mock.MagicMock(get_providers=lambda: providers)
 
     (tmp_path / "other.onnx").write_bytes(SHIPPED_WEIGHTS.read_bytes().replace(b"pickup", b"tipper"))
     with (

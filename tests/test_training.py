@@ -31,6 +31,7 @@ from uav_core.arrays import objects
 from uav_core.errors import InputError
 from uav_core.pictures import write_picture
 from uav_core.settings import DetectorSettings
+from uav_learning.blocks import CBL
 from uav_learning.loop import Loop
 from uav_learning.schedule import Schedule
 
@@ -46,7 +47,7 @@ def checkpoints(log):
 
 
 def test_training_from_scratch_learns_with_one_band(cli, pairs, tmp_path):
-    changes = {"steps": 400, "bands": ["rgb"], "stand_ins": False, "learning_rate": 0.004}
+    changes = {"steps": 400, "bands": ["rgb"], "learning_rate": 0.004}
     run = cli("train", "--size", "nano", "--data", pairs, "--out", tmp_path, *options(changes))
     assert run.returncode == 0, run.stderr
     (first, second), (_, ap50) = checkpoints(run.stderr)
@@ -97,11 +98,26 @@ def test_an_interrupted_training_resumes_to_the_same_weights(optimiser, pairs, t
         train(recipe, pairs, tmp_path / "whole", lambda done, total: None)
         with pytest.raises(KeyboardInterrupt):
             train(recipe, pairs, tmp_path / "broken", interrupt)
-        with pytest.raises(InputError, match="another network"):
+        with pytest.raises(InputError, match="another recipe"):
             train(recipe.model_copy(update={"bef": False}), pairs, tmp_path / "broken", interrupt, resume=True)
         train(recipe, pairs, tmp_path / "broken", interrupt, resume=True)
     whole, resumed = (EsmYolo.load(tmp_path / name / "weights.onnx").state_dict() for name in ("whole", "broken"))
     torch.testing.assert_close(whole, resumed)
+
+
+def test_resuming_leaves_finished_weights_alone_once_their_checkpoint_is_deleted(pairs, tmp_path):
+    (tmp_path / "weights.onnx").write_text("finished")
+    assert train(Recipe(steps=1), pairs, tmp_path, lambda done, total: None, resume=True).read_text() == "finished"
+
+
+def test_an_overflow_in_half_precision_leaves_no_trace():
+    network, levels = CBL(16, 16), iter([1, 1, 1e6, 1, 1])
+    loop = Loop(network, Schedule(precision="float16"), 5)
+    losses = list(
+        loop.run(lambda model: model(next(levels) * torch.randn(2, 16, 4, 4, device=loop.device)).float().mean())
+    )
+    assert not np.isfinite(losses[2])
+    assert all(values.isfinite().all() for values in loop.average.state_dict().values())
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16", "float16"])
@@ -214,6 +230,7 @@ def test_a_cutout_is_labelled_without_its_shadow_and_covers_no_vehicle(tmp_path)
         ("papr", {}, "neither a file nor one of the recipes nano, paper"),
         ("nano", {"weights": "mine.onnx"}, "only one of them"),
         (None, {"bef": False}, "only from scratch"),
+        (None, {"epochs": 3}, "set that too"),
         (None, {"epoch": 3}, "Did you mean 'epochs'"),
     ],
 )

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from esm_detector.architecture import CENTRE, CLASSES, OBJECTNESS, SIZE
-from esm_detector.scaling import CAR_LENGTH_M, resize, times, zoomed_size
+from esm_detector.scaling import CAR_LENGTH_M, resize, scale_of, times, zoomed_size
 from esm_detector.tiling import MAX_TILE_PX, tiles
 from uav_core.arrays import Array, objects
 from uav_core.detections import MAX_BOXES, Detections, cut_crop
@@ -21,7 +21,7 @@ from uav_learning.runtime import open_runtime
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights" / "nano.onnx"
 _MAX_OVERLAP = 0.45  # IoU; the upright boxes of cars that are parked side by side at 45 degrees reach 0.35
 _SURE_OF_SCALE = 0.6  # only boxes that score this much say how large vehicles are
-_LENGTHS_PX = (22, 72)  # when the scale is unknown, vehicles of these sizes need no second look
+_CAR_PX = (22, 72)  # when the scale is unknown, cars of these sizes need no second look
 _SMALLEST_SEARCHED_PX = 400  # a picture's longer side
 
 
@@ -75,11 +75,16 @@ class Detector:
         """Look at full size, half size and so on; then once more if the best look's vehicles are too large or small."""
         halvings = int(np.log2(max(max(size) / _SMALLEST_SEARCHED_PX, 1)))
         looks = [(0.5**count, self.look(rgb, ir, times(size, 0.5**count))) for count in range(halvings + 1)]
-        zoom, found = max(looks, key=lambda look: np.maximum(look[1].scores - _SURE_OF_SCALE, 0).sum())
-        lengths_px = found.boxes[found.scores >= _SURE_OF_SCALE, 2:].max(axis=1)
-        if not len(lengths_px) or _LENGTHS_PX[0] <= np.median(lengths_px) * zoom <= _LENGTHS_PX[1]:
+        zoom, found = max(looks, key=lambda look: _evidence(look[1]))
+        sure = found[found.scores >= _SURE_OF_SCALE]
+        scale = scale_of(sure.labels, sure.boxes[:, 2:])
+        if not len(sure) or _CAR_PX[0] <= CAR_LENGTH_M / scale * zoom <= _CAR_PX[1]:
             return found
-        return self.look(rgb, ir, zoomed_size(size, CAR_LENGTH_M / np.median(lengths_px)))
+        return max(found, self.look(rgb, ir, zoomed_size(size, scale)), key=_evidence)
+
+
+def _evidence(found: Detections) -> float:
+    return float(np.maximum(found.scores - _SURE_OF_SCALE, 0).sum())
 
 
 def _load_network(path: Path) -> Any:

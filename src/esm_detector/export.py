@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from esm_detector.architecture import INPUT_MULTIPLE, MISSING_BAND_LEVEL
-from esm_detector.datasets.samples import Folder, with_scales
+from esm_detector.datasets.samples import Folder, classes_in, keep_classes, with_scales
 from esm_detector.datasets.source import Source
 from esm_detector.network import EsmYolo
 from uav_core.arrays import Array
@@ -55,7 +55,8 @@ class _Padded(nn.Module):
 
 def _calibration_inputs(data: Path, size: tuple[int, int]) -> Iterator[dict[str, Array]]:
     """Each picture in its own bands and, so that no band's range is left empty, as a grey stand-in for both."""
-    samples = with_scales(Folder(Source(), data).read("train"))
+    samples = Folder(Source(), data).read("train")
+    samples = with_scales(keep_classes(samples, classes_in(samples)))
     for index in np.random.default_rng(0).permutation(len(samples))[:_CALIBRATION_PICTURES]:
         inputs, bands = samples[index].first_tile(size), samples[index].files
         yield inputs

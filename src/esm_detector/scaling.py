@@ -4,14 +4,22 @@ from collections.abc import Sequence
 from math import prod, sqrt
 
 import cv2
+import numpy as np
 
 from uav_core.arrays import Array
 from uav_core.pictures import MAX_PIXELS
 
 CAR_LENGTH_M = 4.5
+_LENGTHS_M = {"truck": 8.0, "bus": 11.0, "bicycle": 1.8, "motorcycle": 2.1, "motor": 2.1}  # others are taken for cars
 NOMINAL_M_PER_PX = 0.13  # a car is 35 pixels long, in the middle of the sizes that training shows
 _KNOWN_M_PER_PX = (0.10, 0.17)  # pictures in this range are not resized
 _MAX_ENLARGEMENT = 2.5
+
+
+def scale_of(labels: Array, sides_px: Array) -> float:
+    """Metres a pixel, judged from vehicles' classes and their boxes' widths and heights (N, 2). NaN without any."""
+    lengths_m = np.array([_LENGTHS_M.get(label, CAR_LENGTH_M) for label in labels])
+    return float(np.median(lengths_m / sides_px.max(axis=1))) if len(labels) else np.nan
 
 
 def zoomed_size(size: Sequence[int], metres_per_pixel: float) -> tuple[int, int]:

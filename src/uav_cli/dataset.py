@@ -27,6 +27,7 @@ _FLIGHTS_PER_HELD_OUT = 5
 class _Flight:
     name: str
     boot: int
+    first_ns: int
     last_ns: int = 0
     pictures: list[tuple[Picture, Detections]] = field(default_factory=list)
 
@@ -46,7 +47,7 @@ def write_dataset(bags: Sequence[Path], settings: Settings, every_s: float, out:
                 or frame.boot != own[-1].boot
                 or not 0 <= frame.stamp_ns - own[-1].last_ns < every_s * NS + _GAP_BETWEEN_FLIGHTS_NS
             ):
-                own.append(_Flight(f"{uav.replace('/', '_')}-flight{len(own) + 1}", frame.boot))
+                own.append(_Flight(f"{uav.replace('/', '_')}-flight{len(own) + 1}", frame.boot, frame.stamp_ns))
             elif frame.stamp_ns - own[-1].last_ns < _JITTER * every_s * NS:
                 continue
             _keep(frame, detector(settings.for_uav(uav).detector), own[-1], folder)
@@ -109,12 +110,20 @@ def _keep(frame: Frame, detector: Detector, flight: _Flight, folder: Path) -> No
 
 
 def _split(flights: list[_Flight]) -> dict[str, list[_Flight]]:
-    """Every fifth flight by length is held out, from the second longest on: frames of one flight are too much alike."""
-    held_out = sorted(flights, key=lambda flight: -len(flight.pictures))[1::_FLIGHTS_PER_HELD_OUT]
-    names = {flight.name for flight in held_out}
-    return {"train": [flight for flight in flights if flight.name not in names]} | (
-        {"val": held_out} if held_out else {}
-    )
+    """Every fifth outing by length is held out, from the second longest on. UAVs that fly at once see alike."""
+    outings: list[list[_Flight]] = []
+    for flight in sorted(flights, key=lambda flight: flight.first_ns):
+        if not outings or flight.first_ns > max(each.last_ns for each in outings[-1]):
+            outings.append([])
+        outings[-1].append(flight)
+    if len(outings) == 1 < len(flights):
+        terminal.warn("All UAVs flew at once, so the held-out one may show the same vehicles, and score too well.")
+        outings = [[flight] for flight in flights]
+    outings.sort(key=lambda outing: -sum(len(flight.pictures) for flight in outing))
+    parts: dict[str, list[_Flight]] = {}
+    for index, outing in enumerate(outings):
+        parts.setdefault("val" if index % _FLIGHTS_PER_HELD_OUT == 1 else "train", []).extend(outing)
+    return parts
 
 
 def _to_coco(flights: list[_Flight], classes: list[str]) -> Coco:

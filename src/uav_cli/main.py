@@ -91,7 +91,9 @@ def simulate(
         else:
             plan = replace(MISSION_KINDS[kind], uavs=uavs or MISSION_KINDS[kind].uavs)
             chosen = tuple(band for band in BANDS if band in names)
-            write_mission(Mission(plan, seed, chosen, night, bias_scale, sar_offset, rate, lateness_s=lateness), out, progress)
+            write_mission(
+                Mission(plan, seed, chosen, night, bias_scale, sar_offset, rate, lateness_s=lateness), out, progress
+            )
         progress(1, 1)
     terminal.out.print(f"The simulated {'pictures are' if training_pairs else 'mission is'} in {out}")
 

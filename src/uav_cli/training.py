@@ -4,7 +4,6 @@ import json
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from rich.table import Table
 
@@ -17,7 +16,7 @@ from esm_detector.training.recipe import Recipe
 from esm_detector.training.trainer import train
 from uav_cli import terminal
 from uav_core.errors import InputError
-from uav_core.files import staged
+from uav_core.files import read_text, staged
 from uav_core.settings import DetectorSettings
 from uav_learning.devices import process_group, rank
 from uav_report.detector_report import write_detector_report
@@ -37,7 +36,6 @@ def train_and_report(recipe: Recipe, data: Path, out: Path, resume: bool) -> Non
 
 
 def _cross_validate(recipe: Recipe, data: Path, out: Path, resume: bool) -> None:
-    figures = {}
     for fold in recipe.folds:
         name = f"fold{fold:02d}"
         sources = {key: source.model_copy(update={"fold": fold}) for key, source in recipe.sources.items()}
@@ -45,15 +43,15 @@ def _cross_validate(recipe: Recipe, data: Path, out: Path, resume: bool) -> None
         with terminal.progress_bar(f"Training {name}") as progress:
             weights = train(recipe.model_copy(update={"sources": sources}), data, out / name, progress, resume)
         if rank() == 0:
-            figures[name] = validate_and_report(DetectorSettings(weights=weights), tests, recipe.test_px, out / name)[
-                "map50"
-            ]
+            validate_and_report(DetectorSettings(weights=weights), tests, recipe.test_px, out / name)
+            figures = {
+                file.parent.name: json.loads(read_text(file))["map50"]
+                for file in sorted(out.glob("fold*/metrics.json"))
+            }
             with staged(out) as folder:
                 summary = {"map50": fmean(figures.values()), "folds": figures}
                 (folder / "folds.json").write_text(json.dumps(summary, indent=1), encoding="utf-8")
-            terminal.out.print(
-                f"Mean mAP50 of {len(figures)} of {len(recipe.folds)} folds: {summary['map50']:.4f}", style="bold"
-            )
+            terminal.out.print(f"Mean mAP50 of {len(figures)} folds: {summary['map50']:.4f}", style="bold")
 
 
 def read_for_measuring(source: Source, data: Path, split: str | None, only: str | None) -> list[Sample]:
@@ -68,7 +66,7 @@ def read_for_measuring(source: Source, data: Path, split: str | None, only: str 
 
 def validate_and_report(
     settings: DetectorSettings, samples: list[Sample], longer_side_px: int | None, out: Path
-) -> dict[str, Any]:
+) -> None:
     detector = Detector(settings.model_copy(update={"min_score": LOWEST_SCORE}))
     samples = keep_classes(samples, list(detector.classes))
     if all(label == "ignore" for sample in samples for label in sample.labels):
@@ -81,4 +79,3 @@ def validate_and_report(
         table.add_row(name, str(each["labels"]), f"{each['ap50']:.3f}", f"{each['ap50_95']:.3f}")
     terminal.out.print(table)
     terminal.out.print(f"mAP50 {figures['map50']:.3f} on {len(samples)} pictures. Curves and pictures are in {out}")
-    return figures

@@ -7,7 +7,7 @@ from typing import Any
 
 from uav_core.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY = "uav_perception"
 
 
@@ -19,6 +19,8 @@ def from_metadata(metadata: Mapping[str, str] | None, path: Path) -> dict[str, A
     if not metadata or _KEY not in metadata:
         raise InputError(f"{path} was not written by uav-perception: it does not say its classes and architecture.")
     card: dict[str, Any] = json.loads(metadata[_KEY])
-    if card.pop("format_version") > FORMAT_VERSION:
+    if (version := card.pop("format_version")) < FORMAT_VERSION:
+        raise InputError(f"{path} is of a network from before the first release. Train it again.")
+    if version > FORMAT_VERSION:
         raise InputError(f"{path} was written by a newer uav-perception. Upgrade to read it.")
     return card

@@ -1,6 +1,8 @@
 """The training loop: optimisers, schedule, mixed precision, a running average, and checkpoints to resume from."""
 
+import os
 import pickle
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -37,6 +39,8 @@ class Loop:
         self._scaler = torch.amp.GradScaler(self.device.type, enabled=self._dtype == torch.float16)
         self._model: Any = nn.parallel.DistributedDataParallel(network) if distributed.is_initialized() else network
         if schedule.compiled:
+            if not shutil.which(os.environ.get("CXX", "g++")):
+                raise InputError("'compiled' needs a C++ compiler. Install g++, or set compiled=false.")
             self._model = torch.compile(self._model, dynamic=False)
 
     @property
@@ -54,11 +58,10 @@ class Loop:
         """Train to the end, and yield each step's loss."""
         while self.done < 1:
             start = time.monotonic()
-            with torch.autocast(self.device.type, self._dtype, enabled=self._dtype != torch.float32):
-                loss = next_loss(self._model)
-            if not loss.isfinite() and not self._scaler.is_enabled():
-                raise InputError(f"The training diverged at step {self.step}. Try a lower learning_rate.")
-            self._descend(loss)
+            try:
+                loss = self._learn(next_loss)
+            except torch.OutOfMemoryError as error:
+                raise InputError("The GPU's memory is too small for this batch. Set a smaller 'batch'.") from error
             self.step += 1
             self._seconds = first_process_says(self._seconds + time.monotonic() - start)
             yield loss.item()
@@ -77,13 +80,28 @@ class Loop:
         except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
             raise InputError(f"Cannot resume from {path}: {error}") from error
         if saved["about"] != about:
-            raise InputError(f"{path} is of another network, set of classes or optimiser than this recipe's.")
+            raise InputError(
+                f"{path} is of another recipe. Only the length of a training may change when it is resumed."
+            )
         self.step, self._seconds = saved["step"], saved["seconds"]
         for part, state in zip(self._parts(), saved["states"], strict=True):
             part.load_state_dict(state)
 
     def _parts(self) -> list[Any]:
         return [self._network, self._average, *self._optimisers]
+
+    def _learn(self, next_loss: Callable[[nn.Module], Tensor]) -> Tensor:
+        buffers = list(self._network.buffers()) if self._scaler.is_enabled() else []
+        before = [buffer.clone() for buffer in buffers]
+        with torch.autocast(self.device.type, self._dtype, enabled=self._dtype != torch.float32):
+            loss = next_loss(self._model)
+        if not self._scaler.is_enabled() and not loss.isfinite():
+            raise InputError(f"The training diverged at step {self.step}. Try a lower learning_rate.")
+        self._descend(loss)
+        for buffer, earlier in zip(buffers, before, strict=True):  # an overflow must not stay in the statistics
+            buffer.copy_(buffer.where(buffer.isfinite(), earlier))
+        self._average.update_parameters(self._network)
+        return loss
 
     def _descend(self, loss: Tensor) -> None:
         self._network.zero_grad()
@@ -102,7 +120,6 @@ class Loop:
             for optimiser in self._optimisers:
                 optimiser.step()
         self._scaler.update()
-        self._average.update_parameters(self._network)
 
     def _muon_and_adamw(self) -> list[torch.optim.Optimizer]:
         others = []

@@ -7,13 +7,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+
 from uav_core.arrays import Array
 from uav_core.errors import InputError
+from uav_core.pictures import CHANNELS
 from uav_core.settings import RuntimeName
 from uav_learning.onnx_runtime import OnnxRuntime, installed_providers
 
 log = logging.getLogger(__name__)
 _GPU_DEVICES = ("/dev/nvidia0", "/dev/nvhost-gpu")  # the second is a Jetson's
+_TRIAL_SIZE = (640, 512)
 _INSTALL = "pip uninstall onnxruntime && pip install onnxruntime-gpu (on a Jetson, JetPack's build)"
 
 
@@ -51,9 +55,14 @@ def open_runtime(
         return runtime
     if _has_gpu():
         for candidate in _gpu_runtimes(path):
-            if (runtime := start(candidate)).on_gpu:
-                log.info("%s runs on the GPU, with %s.", path.name, candidate)
-                return runtime
+            try:
+                if (runtime := start(candidate)).on_gpu:
+                    width, height = runtime.fixed_size or _TRIAL_SIZE
+                    runtime({band: np.zeros((1, count, height, width), np.uint8) for band, count in CHANNELS.items()})
+                    log.info("%s runs on the GPU, with %s.", path.name, candidate)
+                    return runtime
+            except Exception as error:  # a missing package, a full or too old GPU: their errors share no base
+                log.warning("The runtime '%s' cannot start: %s", candidate, error)
         log.warning("There is an NVIDIA GPU, but %s runs on the CPU. To use the GPU: %s.", path.name, _INSTALL)
     return start("cpu")
 

@@ -25,7 +25,12 @@ class Faults(NamedTuple):
 
 
 # The paper's tables 1 and 2, as round means of its two UAVs.
-CASES = {1: Faults(0.245, 0.68, 0), 2: Faults(0.245, 0.68, 1 / 6), 3: Faults(1 / 3, 0.5, 0), 4: Faults(1 / 3, 0.5, 1 / 6)}
+CASES = {
+    1: Faults(0.245, 0.68, 0),
+    2: Faults(0.245, 0.68, 1 / 6),
+    3: Faults(1 / 3, 0.5, 0),
+    4: Faults(1 / 3, 0.5, 1 / 6),
+}
 
 
 class FaultyDetector:

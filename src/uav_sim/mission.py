@@ -83,9 +83,7 @@ class Mission:
         ]
         yield START_S * NS, "/tf_static", ros_messages.transforms(mounts)
         streams = [self._navigation(index) for index in range(len(self.flights))]
-        streams += [
-            self._camera(flight.name, renderer, FaultyDetector(rng, self._faults)) for flight in self.flights
-        ]
+        streams += [self._camera(flight.name, renderer, FaultyDetector(rng, self._faults)) for flight in self.flights]
         yield from heapq.merge(*streams, key=lambda record: record[0])
 
     def _navigation(self, index: int) -> Iterator[Record]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from esm_detector.datasets.listing import PICTURE_FOLDERS, WHOLE, Listed, Parts, part_name
+from esm_detector.datasets.listing import PICTURE_FOLDERS, WHOLE, Listed, Parts, part_name, subfolders
 from uav_core.errors import InputError
 from uav_core.files import read_text
 
@@ -22,8 +22,8 @@ class _Entry(BaseModel):
 class Picture(_Entry):
     id: int | str
     file_name: str
-    width: int = 0
-    height: int = 0
+    width: int | None = None
+    height: int | None = None
     metres_per_pixel: float | None = None
 
 
@@ -53,10 +53,10 @@ def parts(root: Path) -> Parts:
         f for f in sorted([*root.glob("*.json"), *root.glob("*/*.json")]) if not f.name.startswith((".", *_NOT_BOXES))
     ]
     named: dict[str, list[Path]] = defaultdict(list)
-    for file in files:
+    for file in (file for file in files if b'"images"' in file.read_bytes()):
         named[part_name(file.stem) or part_name(str(file.parent.relative_to(root))) or WHOLE].append(file)
-    if len(named) > 1:
-        named.pop(WHOLE, None)
+    if len(named) > 1 and WHOLE in named:
+        raise InputError(f"It is unclear which part {named[WHOLE][0]} is. Name it train, val or test, or move it away.")
     return {part: partial(_read, root, found) for part, found in named.items()}
 
 
@@ -77,13 +77,20 @@ def _read(root: Path, files: list[Path]) -> Iterator[Listed]:
         left, top, width, height = each.bbox
         name = "ignore" if each.iscrowd else names[each.category_id]
         objects[each.image_id].append((name, [left, top, left + width, top + height]))
-    tops = [file.parent, root, *(root / name for name in PICTURE_FOLDERS if (root / name).is_dir())]
+    homes = dict.fromkeys([file.parent, root])
+    tops = [top for home in homes for top in (home, *subfolders(home, PICTURE_FOLDERS))]
     part = part_name(file.stem)
-    folders = [sub for top in tops for sub in sorted(top.iterdir()) if part and part_name(sub.name) == part] + tops
+    own = [
+        sub
+        for top in tops
+        for sub in subfolders(top)
+        if file.stem.endswith(sub.name) or (part and part_name(sub.name) == part)
+    ]
+    folders = [inner for folder in own for inner in (folder, *subfolders(folder, PICTURE_FOLDERS))] + tops
     for picture in content.images:
         written = Path(picture.file_name.replace("\\", "/"))
         found = next((f / name for name in (written, written.name) for f in folders if (f / name).is_file()), None)
         if found is None:
             raise InputError(f"{file} lists the picture {picture.file_name}, which is not in {root}.")
-        size = (picture.width, picture.height) if picture.width else None
+        size = (picture.width, picture.height) if picture.width and picture.height else None
         yield Listed(found, objects[picture.id], size=size, metres_per_pixel=picture.metres_per_pixel)

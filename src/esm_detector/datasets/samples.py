@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -11,9 +12,9 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from esm_detector.datasets import coco, vedai, voc, yolo
-from esm_detector.datasets.listing import WHOLE, Listed, Parts, band_files, pictures_in, shot_name
+from esm_detector.datasets.listing import WHOLE, Listed, Parts, Twins, pictures_in, shot_name
 from esm_detector.datasets.source import Source
-from esm_detector.scaling import CAR_LENGTH_M, resize, zoomed_size
+from esm_detector.scaling import resize, scale_of, zoomed_size
 from esm_detector.tiling import tiles
 from uav_core.arrays import Array, objects
 from uav_core.errors import InputError
@@ -24,7 +25,7 @@ ANY_CLASS, IGNORED = -1, -2
 _SPECIAL = {"any": ANY_CLASS, "ignore": IGNORED}
 _USUAL_NAMES = {"dontcare": "ignore", "ignored regions": "ignore"}
 _PEOPLE = {"person", "people", "pedestrian", "human"}
-_LENGTHS_M = {"truck": 8.0, "bus": 11.0, "bicycle": 1.8, "motorcycle": 2.1, "motor": 2.1}  # others are taken for cars
+_GREY_LEVELS = 2  # between the channels of a grey picture that is stored in colour
 _SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
 
 
@@ -63,21 +64,27 @@ class Folder:
 
     def read(self, part: str) -> list[Sample]:
         """A folder that is not split stands for any part."""
-        if part not in self.parts and WHOLE not in self.parts:
+        whole = list(self.parts) == [WHOLE]
+        if part not in self.parts and not whole:
             raise InputError(f"{self.root} has no part '{part}', only {', '.join(sorted(self.parts))}.")
-        samples: dict[Path, Sample] = {}
-        band = self._source.band
-        for listed in self.parts.get(part, self.parts.get(WHOLE, list))():
+        if whole and part in ("val", "test"):
+            log.warning("%s is not split, so all of it is read, and not only a '%s' part.", self.root, part)
+        shots: dict[Path, tuple[Listed, dict[Band, Path]]] = {}
+        twins = Twins(self.root)
+        for listed in self.parts[WHOLE if whole else part]():
             name = shot_name(listed.file)
             if _matches(name, self._source.include) and not _matches(name, self._source.exclude):
-                if not (files := band_files(listed.file, self.root)):
-                    band = band or _guess_band(listed.file)
-                    files = {band: listed.file}
-                if listed.objects or min(files.values()) not in samples:  # a layout may list both bands' files
-                    samples[min(files.values())] = self._sample(name, files, listed)
-        if not samples:
+                files = twins(listed.file) or {self._source.band or _guess_band(listed.file): listed.file}
+                known, _ = shots.setdefault(min(files.values()), (listed, files))  # a layout may list both bands
+                if (len(listed.objects), listed.labelled) > (len(known.objects), known.labelled):
+                    shots[min(files.values())] = listed, files
+        if not shots:
             raise InputError(f"{self.root} has no picture to read in its part '{part}'.")
-        return list(samples.values())
+        if bare := [listed.file for listed, _ in shots.values() if not listed.labelled]:
+            log.warning("%d pictures, such as %s, have no labels file and count as empty ground.", len(bare), bare[0])
+        kinds = Counter(" and ".join(files) for _, files in shots.values())
+        log.info("%s, %s: %s", self.root, part, ", ".join(f"{count} {kind}" for kind, count in kinds.items()))
+        return [self._sample(files, listed) for listed, files in shots.values()]
 
     def read_fold_test(self) -> list[Sample]:
         if not vedai.parts(self.root, self._source.fold):
@@ -94,15 +101,20 @@ class Folder:
             "yolo": yolo.parts,
             "coco": coco.parts,
         }
+        unsplit: Parts = {}  # labels that are left over from a conversion must not hide the split
         for name, find in readers.items():
-            if layout in (None, name) and (parts := find(root)):
+            parts = find(root) if layout in (None, name) else {}
+            if set(parts) - {WHOLE}:
                 return parts
+            unsplit = unsplit or parts
+        if unsplit:
+            return unsplit
         raise InputError(
             f"{root} has no {layout + ' ' if layout else ''}labels that can be read. VEDAI needs Vehicules1024 and "
             "Annotations1024, VOC needs XML files, YOLO needs data.yaml or classes.txt, and COCO needs a JSON file."
         )
 
-    def _sample(self, name: str, files: dict[Band, Path], listed: Listed) -> Sample:
+    def _sample(self, files: dict[Band, Path], listed: Listed) -> Sample:
         sizes = {file: _picture_size(file) for file in files.values()}
         size = sizes[listed.file]
         if len(set(sizes.values())) > 1:
@@ -118,7 +130,7 @@ class Folder:
         labels = objects(self._names.get(key := label.strip().lower(), key) for label, _ in listed.objects)
         real = (corners[:, 2:] > corners[:, :2]).all(axis=1)
         scale = self._source.metres_per_pixel or listed.metres_per_pixel or np.nan
-        return Sample(name, files, np.array(size), corners[real], labels[real], scale)
+        return Sample(shot_name(listed.file), files, np.array(size), corners[real], labels[real], scale)
 
 
 def classes_in(samples: list[Sample]) -> list[str]:
@@ -150,25 +162,38 @@ def with_scales(samples: list[Sample]) -> list[Sample]:
 
 def _scale_of_labels(sample: Sample) -> float:
     known = sample.labels != "ignore"
-    lengths_px = (sample.corners[known, 2:] - sample.corners[known, :2]).max(axis=1)
-    lengths_m = np.array([_LENGTHS_M.get(label, CAR_LENGTH_M) for label in sample.labels[known]])
-    return float(np.median(lengths_m / lengths_px)) if known.any() else np.nan
+    return scale_of(sample.labels[known], sample.corners[known, 2:] - sample.corners[known, :2])
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:
     return any(fnmatch(name, pattern) for pattern in patterns)
 
 
-def _picture_size(file: Path) -> tuple[int, int]:
+@contextmanager
+def _opened(file: Path) -> Iterator[Image.Image]:
+    """Pillow reads a picture's header without decoding it."""
     try:
         with Image.open(file) as picture:
-            sideways = picture.format != "PNG" and picture.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
-            return picture.size[::-1] if sideways else picture.size
+            yield picture
     except (OSError, Image.DecompressionBombError) as error:
         raise InputError(f"Cannot read {file}: {getattr(error, 'strerror', None) or error}.") from error
 
 
+def _picture_size(file: Path) -> tuple[int, int]:
+    with _opened(file) as picture:
+        tagged = picture.format != "PNG" or "exif" in picture.info  # asking a PNG would decode it
+        if not tagged or picture.getexif().get(ExifTags.Base.Orientation) not in _SIDEWAYS:
+            return picture.size
+    height, width = read_picture(file, "ir").shape  # libraries differ on which formats they turn
+    return width, height
+
+
 def _guess_band(file: Path) -> Band:
-    band: Band = "ir" if np.ptp(read_picture(file, "rgb")[::8, ::8], axis=2).mean() < 1 else "rgb"
-    log.info("%s is %s, so such pictures are read as %s.", file.name, "grey" if band == "ir" else "in colour", band)
-    return band
+    with _opened(file) as picture:
+        picture.draft("RGB", (64, 64))
+        grey = len(picture.getbands()) == 1 and picture.mode != "P"
+        return (
+            "ir"
+            if grey or np.ptp(np.asarray(picture.convert("RGB"))[::4, ::4], axis=2).max() <= _GREY_LEVELS
+            else "rgb"
+        )

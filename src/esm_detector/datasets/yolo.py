@@ -1,5 +1,6 @@
 """The YOLO layout: a text file of `class x y width height` for each picture, and a list of class names."""
 
+import logging
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,15 +13,18 @@ from esm_detector.datasets.listing import (
     WHOLE,
     Listed,
     Parts,
+    label_folders,
+    part_folders,
     part_name,
     pictures_in,
     shot_name,
-    swap_folder,
+    subfolders,
 )
 from uav_core.errors import InputError
 from uav_core.files import read_text
 from uav_core.settings_file import read_yaml
 
+log = logging.getLogger(__name__)
 _NAMES = TypeAdapter(dict[int, str], config=ConfigDict(coerce_numbers_to_str=True))
 _MAX_SHARE = 1.5  # boxes may reach past the edge, but labels in pixels must not pass for shares
 
@@ -42,7 +46,18 @@ def parts(root: Path) -> Parts:
         if (part := part_name(str(key))) and entries:
             listed = entries if isinstance(entries, list) else [entries]
             places[part] = [_locate(str(entry), root, root / str(described.get("path") or "")) for entry in listed]
-    return {part: partial(_read, root, found, names) for part, found in (places or _by_folders(root)).items()}
+    places = {part: found for part, found in places.items() if part != "val" or _is_there(found)} or part_folders(root)
+    if not places:  # Darknet's lists
+        places = {part: [file] for part in ("train", "val", "valid", "test") if (file := root / f"{part}.txt").exists()}
+        places = {part.removesuffix("id"): files for part, files in places.items()}
+        places[WHOLE] = subfolders(root, PICTURE_FOLDERS) or [root]
+    return {part: partial(_read, root, found, names) for part, found in places.items()}
+
+
+def _is_there(places: list[Path]) -> bool:
+    if not (there := any(place.exists() for place in places)):
+        log.warning("There is no %s, so it is not held out.", places[0])
+    return there
 
 
 def _locate(entry: str, root: Path, base: Path) -> Path:
@@ -52,32 +67,18 @@ def _locate(entry: str, root: Path, base: Path) -> Path:
     return next((path for path in (*inside[:1], base / entry, *inside) if path.exists()), root / entry)
 
 
-def _by_folders(root: Path) -> dict[str, list[Path]]:
-    tops = [root / name for name in PICTURE_FOLDERS if (root / name).is_dir()]
-    places: dict[str, list[Path]] = {}
-    for folder in sorted(child for top in tops or [root] for child in top.iterdir() if child.is_dir()):
-        if part := part_name(folder.name):
-            places.setdefault(part, []).append(folder)
-    return places or {WHOLE: tops or [root]}
-
-
 def _read(root: Path, places: list[Path], names: dict[int, str]) -> Iterator[Listed]:
     for place in places:
-        if place.is_dir():
-            files = pictures_in(place)
-        else:
-            files = [
-                _locate(line.strip(), root, place.parent) for line in read_text(place).splitlines() if line.strip()
-            ]
-        for file in files:
-            folder = swap_folder(file, root, "labels")
-            stems, homes = (file.stem, shot_name(file)), filter(None, (folder, file.parent))
-            labels = next((path for home in homes for stem in stems if (path := home / f"{stem}.txt").exists()), None)
-            if labels is None:
-                yield Listed(file)
-                continue
-            lines = filter(str.strip, read_text(labels).splitlines())
-            yield Listed(file, [_parse(line, names, labels) for line in lines], in_shares=True)
+        lines = [] if place.is_dir() else [line.strip() for line in read_text(place).splitlines() if line.strip()]
+        for file in pictures_in(place) + [_locate(line, root, place.parent) for line in lines]:
+            paths = (
+                home / f"{stem}.txt" for home in label_folders(file, root) for stem in (file.stem, shot_name(file))
+            )
+            if labels := next(filter(Path.exists, paths), None):
+                rows = filter(str.strip, read_text(labels).splitlines())
+                yield Listed(file, [_parse(row, names, labels) for row in rows], in_shares=True)
+            else:
+                yield Listed(file, labelled=False)
 
 
 def _parse(line: str, names: dict[int, str], file: Path) -> tuple[str, list[float]]:

@@ -21,7 +21,7 @@ from uav_core.pictures import Band
 _CAR_PX = (24, 56)  # the lengths that a car is scaled to
 _OWN_SIZE_CAR_PX = (17, 96)  # a few crops keep about their picture's own scale, for when `detect` is not told it
 _SCENERY_CAR_PX = (5, 11)  # from so far, houses are as large as cars
-_WHOLE_ZOOMS = (0.5, 1.5)
+_WHOLE_ZOOMS = (0.35, 1.5)  # the paper tests at half the size at which it trains
 _MIN_VEHICLE_PX = 12
 _MIN_VISIBLE_SHARE = 0.5
 _SHARE_ON_VEHICLE, _SHARE_HARD, _SHARE_SCENERY = 0.45, 0.28, 0.04  # the rest fall anywhere
@@ -69,7 +69,7 @@ class _Sampler:
         if self._cutouts and wanted and list(bands) == ["rgb"] and CAR_LENGTH_M / metres_per_pixel > _SCENERY_CAR_PX[1]:
             corners, classes = self._cutouts.paste(bands["rgb"], corners, classes, metres_per_pixel, rng)
             sized = np.append(sized, np.ones(len(classes) - len(sized), bool))
-        if self._recipe.stand_ins:
+        if self._recipe.swaps_bands:
             bands = choose_bands(bands, rng)
         pixels = vary({band: bands[band] for band in self._recipe.bands if band in bands}, self._size, rng)
         return Crop(pixels, corners, classes, sized, spot, affine)

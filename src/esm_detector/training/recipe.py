@@ -55,6 +55,10 @@ class Recipe(Schedule):
         return list(dict.fromkeys(name.lower() for name in classes))
 
     @property
+    def swaps_bands(self) -> bool:
+        return self.stand_ins and set(self.bands) == set(BANDS)
+
+    @property
     def architecture(self) -> Architecture:
         switches = self.model_dump(include={"bef", "iaspp", "cbcsp", "activation"})
         return replace(SIZES[self.size or "nano"], **switches)
@@ -71,4 +75,8 @@ def load_recipe(name: str | None, changes: Mapping[str, Any], source_changes: Ma
         raise InputError("'size' trains from scratch and 'weights' fine-tunes. Give only one of them.")
     if not recipe.size and recipe.architecture != SIZES["nano"]:
         raise InputError("Modules and the activation can be switched only from scratch. Give a size as well.")
+    if recipe.epochs and "crop_px" not in recipe.model_fields_set:
+        raise InputError(
+            "'epochs' shows whole pictures, resized to 'crop_px', so set that too. Or set 'steps' instead."
+        )
     return recipe

@@ -1,6 +1,5 @@
 """From a recipe and a data folder to weights."""
 
-import json
 import logging
 import math
 import signal
@@ -30,6 +29,7 @@ from uav_learning.loop import Loop
 
 log = logging.getLogger(__name__)
 _CHECKPOINT = "checkpoint.pt"
+_FREE_ON_RESUMING = {"steps", "epochs", "minutes", "folds", "checkpoints", "precision", "compiled"}
 _MAX_UNSAVED_S = 300
 
 
@@ -38,12 +38,15 @@ def train(recipe: Recipe, data: Path, out: Path, progress: Callable[[int, int], 
     checkpoint, weights = out / _CHECKPOINT, out / "weights.onnx"
     if not resume and (checkpoint.exists() or weights.exists()):
         raise InputError(f"{out} holds a training already. Go on with it with --resume, or choose another folder.")
+    if weights.exists() and not checkpoint.exists():
+        log.warning("%s has weights and no %s to go on from, so they are left as they are.", out, _CHECKPOINT)
+        return weights
     recipe, sources, held_out = read_sources(recipe, data)
     torch.manual_seed(recipe.seed)
     network = EsmYolo(recipe.architecture, recipe.classes, recipe.bands) if recipe.size else _to_fine_tune(recipe)
     pictures = sum(len(samples) for _, samples in sources)
     steps = math.ceil(recipe.epochs * pictures / recipe.batch / process_count()) if recipe.epochs else recipe.steps
-    loop, about = Loop(network, recipe, steps), json.dumps([network.card, recipe.optimiser])
+    loop, about = Loop(network, recipe, steps), recipe.model_dump_json(exclude=_FREE_ON_RESUMING)
     if checkpoint.exists():
         loop.resume(checkpoint, about)
     log.info("Training %s on the %s from step %d.", ", ".join(recipe.classes), loop.device.type.upper(), loop.step)
@@ -57,7 +60,8 @@ def train(recipe: Recipe, data: Path, out: Path, progress: Callable[[int, int], 
             progress(round(loop.done * steps), steps)
             if rank():
                 continue
-            if due := int(loop.done * recipe.checkpoints) > passed:
+            due = int(loop.done * recipe.checkpoints) > passed
+            if due:
                 assert isinstance(loop.average, EsmYolo)
                 save_pair(loop.average, weights)
             if due or interrupted.is_set() or time.monotonic() - saved_at > _MAX_UNSAVED_S:
@@ -99,7 +103,7 @@ def read_sources(
     training, held_out = {}, {}
     for name, source in recipe.sources.items():
         folder = Folder(source, data)
-        samples = [s for s in folder.read(source.split) if recipe.stand_ins or set(s.files) & set(recipe.bands)]
+        samples = [s for s in folder.read(source.split) if recipe.swaps_bands or set(s.files) & set(recipe.bands)]
         if source.held_out is None and "val" in folder.parts:
             held_out[name] = folder.read("val")
         else:

@@ -15,6 +15,7 @@ sources:
     share: 0.39
   colour:
     folder: aerial-cars-dataset
+    split: all
     band: rgb
     labels: {minibus: van}
     exclude: ["harlem-*", "DJI_0762-*"]  # other terms; a street that is kept for testing
