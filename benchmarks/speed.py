@@ -3,23 +3,20 @@
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
+from flights import fly, track
 from timing import medians_s
 
 from esm_detector.detector import Detector
 from uav_association.fusion.fusion import Fusion
-from uav_association.tracking.onboard import Onboard
 from uav_cli.replay import replay
 from uav_core.bags import open_recording
-from uav_core.feed import Feed
 from uav_core.messages import read_image
 from uav_core.pictures import write_picture
-from uav_core.settings import Settings
 from uav_sim.kinds import MISSION_KINDS, MissionKind
 from uav_sim.mission import Mission
 from uav_sim.recorder import write_mission
@@ -55,20 +52,14 @@ def command(*arguments: object) -> None:
     subprocess.run([sys.executable, "-m", "uav_cli", *map(str, arguments)], check=True, capture_output=True)
 
 
-def time_association(mission: Mission, bag: Path) -> str:
-    settings, fusion, tracking_s, frames = Settings(), Fusion(), 0.0, 0
-    feeds = {flight.name: Feed(settings) for flight in mission.flights}
-    trackers = {uav: Onboard(uav, feed.placer, settings.tracker) for uav, feed in feeds.items()}
-    with open_recording([bag]) as recording:
-        for entry in recording.messages():
-            for uav in entry.uavs:
-                feeds[uav].push(entry.topic, entry.message)
-                for frame in feeds[uav].frames():
-                    start_s = time.perf_counter()
-                    trackers[uav].track(frame)
-                    tracking_s, frames = tracking_s + time.perf_counter() - start_s, frames + 1
+def time_association(mission: Mission) -> str:
+    flights, fusion = fly(mission), Fusion()
+    (tracking_s,), frames = (
+        medians_s(partial(track, flights), runs=1),
+        sum(len(each.frames) for each in flights.values()),
+    )
     fusion.cues = mission.cues
-    for bulletin in (bulletin for tracker in trackers.values() for bulletin in tracker.bulletins()):
+    for bulletin in track(flights):
         fusion.receive(bulletin)
     (fusion_s,) = medians_s(fusion.solve, runs=5)
     return f"tracker {tracking_s / frames * 1000:.2f} ms a frame over {frames} frames, fusion {fusion_s * 1000:.0f} ms"
@@ -97,4 +88,4 @@ if __name__ == "__main__":
             write_mission(mission, folder, lambda done, total: None)
             print(f"{name}, {mission.duration_s:.0f} s of flight: {time_replay(mission, folder)}")
             if not bands:
-                print(f"  {time_association(mission, folder / 'bag')}")
+                print(f"  {time_association(mission)}")

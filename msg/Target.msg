@@ -24,4 +24,6 @@ float32 confidence
 string[] seen_by
 builtin_interfaces/Time last_seen
 bool moving
+# East and north in metres a second, when it was last seen.
+float32[2] velocity
 TrackKey[] tracks

@@ -7,7 +7,6 @@ bool withdrawn
 bool moving
 int64 first_ns
 int64 last_ns
-float32[2] first_xy
 # Where it stands or, if it moves, where it last was.
 float32[2] xy
 float32[2] velocity
@@ -22,7 +21,14 @@ float32 score
 float32[] votes
 
 # The mean viewing geometry: the track less the point below the camera,
-# the camera's height, and the picture's x axis on the ground.
+# the camera's height, the picture's x axis on the ground, and the camera's velocity.
 float32[2] from_nadir
 float32 height_m
 float32[2] camera_right
+float32[2] camera_velocity
+
+# Only of a vehicle that has moved. Five numbers for each waypoint:
+# seconds after first_ns, east, north, and east and north of the point below the camera.
+float32[] path
+# Only in the paper's profile: the cue that Algorithm 1 gave it.
+string sar_id

@@ -8,6 +8,9 @@ string uav
 int64 boot
 # Latitude, longitude and height above the ellipsoid of the sortie's origin. Empty until the UAV has had a fix.
 float64[<=3] origin
+# How late the camera's stamps are, as far as the UAV can tell, and one sigma. That is zero if it cannot tell.
+float32 lateness_s
+float32 lateness_sigma_s
 string[] classes
 Track[] tracks
 Thumbnail[] thumbnails

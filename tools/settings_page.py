@@ -3,6 +3,7 @@
 import json
 
 from uav_core.settings import Settings, UavSettings
+from uav_core.settings_file import flatten
 
 INTRODUCTION = """# Settings
 
@@ -29,12 +30,11 @@ def page() -> str:
         f"A UAV under `uavs` may have its own {', '.join(f'`{name}`' for name in UavSettings.model_fields)}.\n",
     ]
     lines += ["| Key | Default | Meaning |", "|---|---|---|"]
-    for section, values in Settings().model_dump(mode="json").items():
-        for key, value in values.items():
-            meaning = " ".join(Settings.model_fields[section].annotation.model_fields[key].description.split())
-            lines.append(
-                f"| `{section}.{key}` | {'' if value in (None, []) else f'`{json.dumps(value)}`'} | {meaning} |"
-            )
+    for name, value in flatten(Settings().model_dump(mode="json", exclude={"uavs"})):
+        *section, key = name.split(".")
+        model = Settings.model_fields[section[0]].annotation if section else Settings
+        meaning = " ".join(model.model_fields[key].description.split())
+        lines.append(f"| `{name}` | {'' if value in (None, []) else f'`{json.dumps(value)}`'} | {meaning} |")
     return "\n".join(lines) + "\n"
 
 

@@ -25,6 +25,13 @@ def norm2(z: Array) -> Array:
     return z.real**2 + z.imag**2
 
 
+def overlaps(a: Array, b: Array) -> Array:
+    """The IoU of boxes (..., 4) given as left, top, width and height. Shapes broadcast."""
+    sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
+    shared = np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0)
+    return shared / (a[..., 2] * a[..., 3] + b[..., 2] * b[..., 3] - shared)
+
+
 def pairs_within(a: Array, b: Array, radius: float | Array) -> tuple[Array, Array]:
     """Indices into `a` and `b` of all pairs within `radius`: one number, or one for each of `a`."""
     radii = np.broadcast_to(radius, a.shape)

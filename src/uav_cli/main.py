@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from uav_cli import detector_commands as detector
 from uav_cli import terminal
@@ -43,13 +43,28 @@ def replay(
     sar: Annotated[Path | None, Option(metavar="FILE", help="SAR cues, as CSV or GeoJSON.")] = None,
     config: Config = None,
     assignments: Assignments = None,
+    profile: Annotated[
+        str | None, Option(metavar="paper", help="Run both algorithms as the paper prints them.")
+    ] = None,
     truth: Annotated[Path | None, Option(metavar="FILE", help="A mission's truth.json, to score against.")] = None,
 ) -> None:
     """Turn recorded flights into one map of vehicles."""
     from uav_cli.summary import replay_and_report
     from uav_core.settings import load_settings
 
-    replay_and_report(bags, truth, load_settings(config, assignments or (), {"sar.file": sar}), out)
+    replay_and_report(bags, truth, load_settings(config, assignments or (), {"sar.file": sar, "profile": profile}), out)
+
+
+@app.command()
+def match(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="One MOTChallenge file for each camera.")],
+    out: Out,
+    fps: Annotated[float, Option(min=0.5, max=1000, help="Frames a second.")] = 30.0,
+) -> None:
+    """Give cameras without poses shared ids: the same files and rows, with one id for each object."""
+    from uav_cli.match import match_files
+
+    match_files(files, fps, out)
 
 
 @app.command()

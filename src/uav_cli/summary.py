@@ -22,7 +22,9 @@ def replay_and_report(bags: Sequence[Path], truth_file: Path | None, settings: S
         run = replay(bags, cues, settings, progress)
     if cues is not None and not len(cues):
         run.warnings.append(f"The cue list {settings.sar.file} is empty.")
-    figures = score(run.map.targets, truth) if truth else None
+    if truth and not run.map.origin:
+        run.warnings.append("Vehicles without a position cannot be scored against the truth.")
+    figures = score(run.map.targets, truth) if truth and run.map.origin else None
     write_results(out, run.map, settings.sar.time, run.warnings, run.boxes, figures)
 
     for warning in run.warnings:

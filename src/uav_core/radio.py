@@ -1,12 +1,22 @@
 """What a UAV tells the ground. Positions are metres east and north on the plane of the UAV's sortie."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from uav_core.arrays import Array
 from uav_core.geodesy import Origin
 
 XY = tuple[float, float]
 EMBEDDING_SIZE = 27
+MAX_WAYPOINTS = 20
+
+
+class Waypoint(NamedTuple):
+    after_s: float  # the track's first box
+    east: float
+    north: float
+    east_of_nadir: float
+    north_of_nadir: float
 
 
 @dataclass(frozen=True)
@@ -16,7 +26,6 @@ class TrackSummary:
     withdrawn: bool  # it turned out to be false, or part of another track
     first_ns: int
     last_ns: int
-    first_xy: XY
     xy: XY  # where it stands or, if it moves, where it last was
     sigma_m: float  # per axis, without the UAV's own bias
     velocity: XY
@@ -30,6 +39,9 @@ class TrackSummary:
     from_nadir: XY
     height_m: float
     camera_right: XY  # the picture's x axis on the ground
+    camera_velocity: XY
+    path: tuple[Waypoint, ...] = ()  # only of a vehicle that has moved, even if it stands now
+    sar_id: str = ""  # the paper's profile: the cue that Algorithm 1 gave it
 
 
 @dataclass(frozen=True)
@@ -59,3 +71,5 @@ class Bulletin:
     tracks: list[TrackSummary]
     thumbnails: list[Thumbnail]
     footprints: list[Footprint]
+    lateness_s: float = 0.0  # of the camera's stamps, as far as the UAV can tell by itself
+    lateness_sigma_s: float = 0.0  # zero if it cannot tell

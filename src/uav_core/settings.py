@@ -76,6 +76,25 @@ class FusionSettings(Section):
     """One sigma of its heading error."""
     level_bias_deg: float = Field(default=0.4, gt=0, le=10)
     """One sigma of its roll and pitch errors, the camera's mount included."""
+    lateness_s: float = Field(default=0.15, gt=0, le=2)
+    """One sigma of how late its camera stamps a frame, beyond `camera.time_offset_s`."""
+    drift_m: float = Field(default=0.5, gt=0, le=10)
+    """One sigma, per axis, of how far its GNSS error wanders in a minute."""
+    shared_bias_m: float = Field(default=0.4, ge=0, le=100)
+    """One sigma of the GNSS error that all UAVs share. Nothing on board can see it, so it only adds to `sigma_m`."""
+
+
+class PaperSettings(Section):
+    alpha: float = Field(default=0.6, ge=0, le=1)
+    """The IoU that matches a box, and the likeness that matches a UAV's only target."""
+    beta: float = Field(default=0.8, ge=-1, le=1)
+    """The cosine similarity of relative positions that gives a target a SAR cue."""
+    gamma: float = Field(default=0.8, ge=-1, le=1)
+    """The likeness above which two UAVs' targets match."""
+    delta: float = Field(default=0.5, ge=-1, le=1)
+    """The likeness below which a target is discarded."""
+    epsilon: float = Field(default=0.9, ge=-1, le=1)
+    """The cosine similarity of relative positions that decides between `delta` and `gamma`."""
 
 
 class SarSettings(Section):
@@ -122,6 +141,9 @@ class UavSettings(Section):
 
 
 class Settings(UavSettings):
+    profile: Literal["default", "paper"] = "default"
+    """`paper` runs both algorithms as the matching paper prints them."""
+    paper: PaperSettings = PaperSettings()
     fusion: FusionSettings = FusionSettings()
     sar: SarSettings = SarSettings()
     player: PlayerSettings = PlayerSettings()

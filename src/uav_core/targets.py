@@ -1,10 +1,12 @@
 """The result: one map on which each vehicle stands once."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
 from uav_core.arrays import Array
 from uav_core.geodesy import Origin
+from uav_core.radio import XY
 
 Status = Literal["confirmed", "uav_only", "sar_rejected", "sar_unseen"]
 TrackKey = tuple[str, int, int]  # UAV, boot and track
@@ -16,7 +18,7 @@ class Target:
 
     id: str
     status: Status
-    latitude: float
+    latitude: float  # this and the next two are NaN for a vehicle that was seen without a pose
     longitude: float
     sigma_m: float
     sar_id: str | None = None
@@ -26,6 +28,7 @@ class Target:
     last_seen_ns: int | None = None
     looked_ns: int | None = None  # when the ground of a rejected cue was last seen empty
     moving: bool = False
+    velocity: XY = (0.0, 0.0)  # east and north when it was last seen
     number: int | None = None  # a vehicle's id in the MOTChallenge files
     tracks: tuple[TrackKey, ...] = ()
     thumbnail: bytes | None = field(default=None, repr=False)
@@ -33,6 +36,19 @@ class Target:
     @property
     def is_vehicle(self) -> bool:
         return self.status in ("confirmed", "uav_only")
+
+    @property
+    def is_placed(self) -> bool:
+        return not math.isnan(self.latitude)
+
+    @property
+    def speed_m_s(self) -> float | None:
+        return math.hypot(*self.velocity) if self.is_vehicle and self.is_placed else None
+
+    @property
+    def heading_deg(self) -> float | None:
+        """Clockwise from north. Only of a vehicle that moves."""
+        return math.degrees(math.atan2(*self.velocity)) % 360 if any(self.velocity) else None
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,13 @@ from uav_core.frames import Frame
 from uav_core.geodesy import Origin
 from uav_core.messages import to_ns
 from uav_core.poses import NS
-from uav_core.radio import EMBEDDING_SIZE, Bulletin, Footprint, Thumbnail, TrackSummary
+from uav_core.radio import EMBEDDING_SIZE, MAX_WAYPOINTS, Bulletin, Footprint, Thumbnail, TrackSummary, Waypoint
 from uav_core.targets import Target, TargetMap
 
 MAP_FRAME = "uav_map"
 BOXES, TRACKS, TARGETS, CUES = (f"uav_perception/msg/{name}" for name in ("Boxes", "Tracks", "Targets", "SarCues"))
 KEPT_BULLETINS = 7200  # two hours of them wait for a ground station that starts late
-_TRACK_FIELDS = [field.name for field in fields(TrackSummary) if field.name != "votes"]
+_TRACK_FIELDS = [field.name for field in fields(TrackSummary) if field.name not in ("votes", "path")]
 _MAX_RANGE_M = 1e6
 
 
@@ -70,10 +70,13 @@ def tracks_message(bulletin: Bulletin) -> msg.Tracks:
         uav=bulletin.uav,
         boot=bulletin.boot,
         origin=list(bulletin.origin or ()),
+        lateness_s=bulletin.lateness_s,
+        lateness_sigma_s=bulletin.lateness_sigma_s,
         classes=classes,
         tracks=[
             msg.Track(
                 votes=[track.votes.get(name, 0.0) for name in classes],
+                path=[number for waypoint in track.path for number in waypoint],
                 **{name: getattr(track, name) for name in _TRACK_FIELDS},
             )
             for track in bulletin.tracks
@@ -94,6 +97,7 @@ def read_tracks(message: msg.Tracks) -> Bulletin:
     """Raises `InputError` for a bulletin that no tracker would send, so that it never reaches the store."""
     origin = message.origin
     _require(not origin or (len(origin) == 3 and abs(origin[0]) <= 90 and math.isfinite(sum(origin))), "origin")
+    _require(abs(message.lateness_s) < _MAX_RANGE_M > message.lateness_sigma_s >= 0, "lateness")
     for each in message.footprints:
         _require(
             len(each.corners) >= 6
@@ -114,6 +118,8 @@ def read_tracks(message: msg.Tracks) -> Bulletin:
             for each in message.thumbnails
         ],
         [Footprint(each.stamp_ns, np.array(each.corners, float).reshape(-1, 2)) for each in message.footprints],
+        message.lateness_s,
+        message.lateness_sigma_s,
     )
 
 
@@ -125,14 +131,24 @@ def _read_track(track: msg.Track, classes: list[str]) -> TrackSummary:
     numbers = [
         *(number for point in points.values() for number in point),
         *track.votes,
+        *track.path,
         track.sigma_m,
         track.score,
         track.height_m,
     ]
     _require(all(abs(number) < _MAX_RANGE_M for number in numbers) and track.height_m > 0, "track")
     _require(len(track.votes) == len(classes) and sum(track.votes) > 0 <= min(track.votes), "track's votes")
+    width = len(Waypoint._fields)
+    _require(
+        len(track.path) % width == 0
+        and len(track.path) <= width * MAX_WAYPOINTS
+        and (np.diff(track.path[::width]) > 0).all(),
+        "path",
+    )
     return TrackSummary(
-        votes={name: share for name, share in zip(classes, track.votes, strict=True) if share}, **values | points
+        path=tuple(Waypoint(*row) for row in np.reshape(track.path, (-1, width)).tolist()),
+        votes={name: share for name, share in zip(classes, track.votes, strict=True) if share},
+        **values | points,
     )
 
 
@@ -160,6 +176,7 @@ def _target(target: Target) -> msg.Target:
         seen_by=list(target.seen_by),
         last_seen=to_time(target.last_seen_ns or 0),
         moving=target.moving,
+        velocity=target.velocity,
         tracks=[msg.TrackKey(uav=uav, boot=boot, track=track) for uav, boot, track in target.tracks],
     )
 

@@ -8,7 +8,7 @@ from std_srvs.srv import Trigger
 from uav_perception.msg import SarCues, Targets, Tracks
 from visualization_msgs.msg import MarkerArray
 
-from uav_association.fusion.fusion import Fusion
+from uav_association.fusion.live import LiveMap
 from uav_core.errors import InputError
 from uav_core.files import check_writable
 from uav_core.messages import to_ns
@@ -23,19 +23,22 @@ from uav_report.results import RESULT_NAMES, write_results
 
 _SOLVE_EVERY_S = 0.5
 _REST_PER_SOLVE = 2  # times the last solve's duration, so that a large map leaves time for messages
+_REST_PER_SAVE = 20
+_QUIET_PERIODS = 3  # once the UAVs have been silent so long, there is time for the whole map
 _LAST_BULLETINS_S = 1.0  # trackers that stop at the same moment still send one
 
 
 class FusionNode(PerceptionNode):
     def __init__(self) -> None:
         super().__init__("fusion")
-        self._fusion = Fusion(self.settings)
+        self._live = LiveMap(self.settings)
+        self._fusion = self._live.fusion
         self._map = TargetMap([])
         self._sar_time = self.settings.sar.time
         self._out = mission_folder(self.settings.live.out)
         check_writable(self._out)
         self._stale = self._unsaved = self._has_saved = False
-        self._rest_until_s = 0.0
+        self._rest_until_s = self._heard_s = self._save_after_s = 0.0
         self._refused = 0
         self._cue_warnings: list[str] = []
         self._links: dict[str, Input] = {}
@@ -47,20 +50,24 @@ class FusionNode(PerceptionNode):
         for uav in self.settings.uavs:
             self._link(f"/{uav}/tracks")
         self.every(_SOLVE_EVERY_S, self._discover)
-        self.every(self.settings.live.save_period_s, lambda: self._unsaved and self._save())
+        self.every(self.settings.live.save_period_s, self._save_in_flight)
         self.get_logger().info(f"Results go to {self._out}")
 
     def work(self) -> bool:
         started_s = time.monotonic()
-        if not self._stale or started_s < self._rest_until_s:
+        quiet = (
+            not self._live.is_whole
+            and started_s - self._heard_s > _QUIET_PERIODS * self.settings.live.bulletin_period_s
+        )
+        if not (self._stale or quiet) or started_s < self._rest_until_s:
             return False
-        self._solve()
+        self._solve(whole=quiet)
         self._rest_until_s = time.monotonic() + max(_SOLVE_EVERY_S, _REST_PER_SOLVE * (time.monotonic() - started_s))
         return True
 
     def finish(self) -> None:
         self.drain(_LAST_BULLETINS_S if self._links else 0)
-        if self._stale or self._unsaved:
+        if self._stale or self._unsaved or not self._live.is_whole:
             saved, text = self._save()
             if not saved:
                 raise InputError(text)
@@ -91,21 +98,22 @@ class FusionNode(PerceptionNode):
             self._refused += 1
             self.problems[f"bulletins refused: {error}"] += 1
             return
-        self._fusion.receive(bulletin)
+        self._live.receive(bulletin)
+        self._heard_s = time.monotonic()
         self.health.handled(bulletin.stamp_ns)
         self._stale = True
 
     def _take_cues(self, message: SarCues) -> None:
         try:
-            self._fusion.cues = read_cues(message)
+            self._live.set_cues(read_cues(message))
         except InputError as error:
             self.problems[f"cue lists refused: {error}"] += 1
             return
         self._sar_time = to_utc(stamp_ns) if (stamp_ns := to_ns(message.header.stamp)) else self.settings.sar.time
         self._stale = True
 
-    def _solve(self) -> None:
-        self._map = self._fusion.solve()
+    def _solve(self, whole: bool) -> None:
+        self._map = self._live.update(whole)
         self._stale, self._unsaved, self._cue_warnings = False, True, []
         try:
             if self._map.origin:
@@ -119,9 +127,14 @@ class FusionNode(PerceptionNode):
         self._markers.publish(markers_message(self._map, now_ns))
         self._geojson.publish(String(data=to_geojson(self._map.targets, self._sar_time)))
 
-    def _save(self) -> tuple[bool, str]:
-        if self._stale:
-            self._solve()
+    def _save_in_flight(self) -> None:
+        if self._unsaved and (started_s := time.monotonic()) >= self._save_after_s:
+            self._save(whole=False)
+            self._save_after_s = started_s + _REST_PER_SAVE * (time.monotonic() - started_s)
+
+    def _save(self, whole: bool = True) -> tuple[bool, str]:
+        if self._stale or (whole and not self._live.is_whole):
+            self._solve(whole)
         warnings = [f"{uav}: a sortie is left out, because it has had no fix" for uav, _ in self._fusion.without_fix]
         warnings += (
             self._map.warnings

@@ -24,6 +24,7 @@ ARGUMENTS: dict[str, tuple[str | None, str]] = {
     "config": ("", "A YAML file of settings. For a fleet, it lists the UAVs under 'uavs'."),
     "sar": ("", "A cue list, as CSV or GeoJSON. It may appear during the mission."),
     "out": ("", "The folder for results and recordings. Default: missions/DATE-TIME."),
+    "profile": ("", "paper runs both algorithms as the paper prints them. Give it to UAVs and ground alike."),
     "rate": ("", "Times the recorded speed, at most. Default: 1."),
     "detector": ("true", "false if another detector publishes 'detections'."),
     "record": ("false", "Keep each UAV's inputs as a bag."),
@@ -84,10 +85,10 @@ def plan_bag(arguments: Arguments) -> list[NodePlan]:
 
 # Each launch file's plan, and the arguments that it takes.
 LAUNCHES: dict[str, tuple[Callable[[Arguments], list[NodePlan]], tuple[str, ...]]] = {
-    "uav": (plan_uav, ("name", "config", "out", "detector", "record", "viewer", "use_sim_time")),
-    "ground": (plan_ground, ("config", "sar", "out", "rviz", "use_sim_time")),
-    "fleet": (plan_fleet, ("config", "sar", "out", "detector", "record", "viewer", "rviz", "use_sim_time")),
-    "bag": (plan_bag, ("bag", "config", "sar", "out", "rate", "viewer", "rviz")),
+    "uav": (plan_uav, ("name", "config", "profile", "out", "detector", "record", "viewer", "use_sim_time")),
+    "ground": (plan_ground, ("config", "profile", "sar", "out", "rviz", "use_sim_time")),
+    "fleet": (plan_fleet, ("config", "profile", "sar", "out", "detector", "record", "viewer", "rviz", "use_sim_time")),
+    "bag": (plan_bag, ("bag", "config", "profile", "sar", "out", "rate", "viewer", "rviz")),
 }
 
 
@@ -114,7 +115,8 @@ def _settings(arguments: Arguments, overrides: Mapping[str, object] | None = Non
         Path(arguments[name]).expanduser() if arguments[name] else None for name in ("config", "sar", "out")
     )
     out = mission_folder(out or load_settings(config).live.out)
-    return load_settings(config, overrides={"sar.file": sar, "live.out": out, **(overrides or {})})
+    given = {"sar.file": sar, "live.out": out, "profile": arguments["profile"] or None}
+    return load_settings(config, overrides={**given, **(overrides or {})})
 
 
 def _parameters(settings: Section, *sections: str) -> dict[str, Any]:
@@ -131,6 +133,7 @@ def _uav(name: str, settings: Settings, arguments: Arguments, detector: bool, sh
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
         raise InputError(f"'{name}' cannot name a UAV: use letters, digits and underscores, and begin with a letter.")
     parameters = _parameters(settings.for_uav(name), "camera", "pose", "detector", "tracker", "live")
+    parameters |= _parameters(settings, "profile", "paper")
     parameters["use_sim_time"] = _flag(arguments, "use_sim_time")
     if sharing > 1:
         parameters.setdefault("detector.threads", max((os.cpu_count() or 1) // (2 * sharing), 1))
@@ -146,7 +149,7 @@ def _uav(name: str, settings: Settings, arguments: Arguments, detector: bool, sh
 def _ground(settings: Settings, arguments: Arguments) -> list[NodePlan]:
     clock = {"use_sim_time": _flag(arguments, "use_sim_time")}
     fleet = {"uavs": list(settings.uavs)} if settings.uavs else {}
-    nodes = [NodePlan("fusion", "", _parameters(settings, "fusion", "sar", "live") | fleet | clock)]
+    nodes = [NodePlan("fusion", "", _parameters(settings, "profile", "paper", "fusion", "sar", "live") | fleet | clock)]
     if settings.sar.file:
         nodes.append(NodePlan("sar_bridge", "", _parameters(settings, "sar") | clock))
     return [*nodes, NodePlan("rviz2", "", clock)] if _flag(arguments, "rviz") else nodes

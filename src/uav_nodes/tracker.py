@@ -3,12 +3,13 @@
 import time
 
 from rclpy.duration import Duration
-from uav_perception.msg import Boxes, Tracks
+from uav_perception.msg import Boxes, SarCues, Tracks
 
 from uav_association.tracking.onboard import Onboard
+from uav_core.errors import InputError
 from uav_core.feed import Feed
 from uav_core.topics import DETECTION_TOPICS, PLACEMENT_TOPICS, TF_TOPICS
-from uav_nodes.conversions import BOXES, KEPT_BULLETINS, boxes_message, tracks_message
+from uav_nodes.conversions import BOXES, CUES, KEPT_BULLETINS, boxes_message, read_cues, tracks_message
 from uav_nodes.inputs import qos
 from uav_nodes.onboard import OnboardNode
 
@@ -18,7 +19,7 @@ class TrackerNode(OnboardNode):
         super().__init__("tracker")
         self._feed = Feed(self.own)
         self.problems = self._feed.problems
-        self._onboard = Onboard(self.uav, self._feed.placer, self.own.tracker)
+        self._onboard = Onboard(self.uav, self._feed.placer, self.settings)
         self._tracks = self.create_publisher(Tracks, "tracks", qos(KEPT_BULLETINS, latched=True))
         self._tracked = self.create_publisher(Boxes, "tracked_boxes", qos(10))
         self._unreported = False
@@ -26,6 +27,8 @@ class TrackerNode(OnboardNode):
         mount = {} if self.own.camera.mount_deg else TF_TOPICS
         self.listen_to({"boxes": BOXES} | DETECTION_TOPICS | PLACEMENT_TOPICS | mount, self._feed.push)
         self.sources["detections"].unless = [self.sources["boxes"]]
+        if self.settings.profile == "paper":
+            self.listen("/sar/cues", CUES, self._take_cues, depth=1)
 
     def work(self) -> bool:
         """A bulletin goes out straight after a frame, when it is freshest, or else once the frames have stopped."""
@@ -57,6 +60,12 @@ class TrackerNode(OnboardNode):
 
     def dropped(self) -> int:
         return self._feed.frames_seen - self._feed.frames_placed
+
+    def _take_cues(self, message: SarCues) -> None:
+        try:
+            self._onboard.cues, self._unreported = read_cues(message), True
+        except InputError as error:
+            self.problems[f"cue lists refused: {error}"] += 1
 
     def _track(self, flush: bool = False) -> bool:
         """Take the frames that are ready. False if there were none."""

@@ -23,7 +23,10 @@ _CSV_COLUMNS = [
     "moving",
     "note",
     "mot_id",
+    "speed_m_s",
+    "heading_deg",
 ]
+_COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -38,9 +41,12 @@ def note(target: Target, sar_time: datetime | None) -> str:
     if sar_time:
         sar_time = sar_time.astimezone(timezone.utc) if sar_time.tzinfo else sar_time
         sar = f"SAR at {sar_time:%H:%M}" + ("" if sar_time.date() == seen.date() else f" on {sar_time:%Y-%m-%d}")
+    doing = "seen"
+    if target.moving and target.heading_deg is not None and target.speed_m_s:
+        doing = f"driving {_COMPASS[round(target.heading_deg / 45) % 8]} at {target.speed_m_s * 3.6:.0f} km/h"
     return {
-        "confirmed": f"seen at {seen:%H:%M} UTC; {sar}",
-        "uav_only": f"{'driving' if target.moving else 'seen'} at {seen:%H:%M} UTC",
+        "confirmed": f"{doing} at {seen:%H:%M} UTC; {sar}",
+        "uav_only": f"{doing} at {seen:%H:%M} UTC",
         "sar_rejected": f"not seen at {seen:%H:%M} UTC; {sar}",
         "sar_unseen": f"not checked yet; {sar}",
     }[target.status]
@@ -51,15 +57,21 @@ def properties(target: Target, sar_time: datetime | None) -> dict[str, Any]:
         "id": target.id,
         "status": target.status,
         "class": target.label,
-        "confidence": None if target.confidence is None else round(target.confidence, 3),
-        "sigma_m": round(target.sigma_m, 2),
+        "confidence": _rounded(target.confidence, 3),
+        "sigma_m": round(target.sigma_m, 2) if target.is_placed else None,
         "sar_id": target.sar_id,
         "seen_by": list(target.seen_by),
         "last_seen": None if target.last_seen_ns is None else round(target.last_seen_ns / NS, 3),
-        "moving": target.moving,
+        "moving": target.moving if target.is_placed else None,
         "note": note(target, sar_time),
         "mot_id": target.number,
+        "speed_m_s": _rounded(target.speed_m_s, 1),
+        "heading_deg": None if target.heading_deg is None else round(target.heading_deg) % 360,
     }
+
+
+def _rounded(value: float | None, digits: int) -> float | None:
+    return None if value is None else round(value, digits)
 
 
 def to_geojson(targets: list[Target], sar_time: datetime | None = None) -> str:
@@ -67,7 +79,9 @@ def to_geojson(targets: list[Target], sar_time: datetime | None = None) -> str:
     features = (
         {
             "type": "Feature",
-            "geometry": {"type": "Point", "coordinates": [round(target.longitude, 8), round(target.latitude, 8)]},
+            "geometry": {"type": "Point", "coordinates": [round(target.longitude, 8), round(target.latitude, 8)]}
+            if target.is_placed
+            else None,
             "properties": properties(target, sar_time),
         }
         for target in targets
@@ -81,10 +95,15 @@ def to_csv(targets: list[Target], sar_time: datetime | None = None) -> str:
     writer = csv.DictWriter(text, _CSV_COLUMNS)
     writer.writeheader()
     for target in targets:
-        row = properties(target, sar_time) | {"seen_by": " ".join(target.seen_by), "moving": str(target.moving).lower()}
+        row = properties(target, sar_time) | {"seen_by": " ".join(target.seen_by)}
         row = {
             name: f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
             for name, cell in row.items()
         }
-        writer.writerow(row | {"latitude": f"{target.latitude:.8f}", "longitude": f"{target.longitude:.8f}"})
+        place = {
+            "latitude": f"{target.latitude:.8f}",
+            "longitude": f"{target.longitude:.8f}",
+            "moving": str(target.moving).lower(),
+        }
+        writer.writerow(row | place if target.is_placed else row)
     return text.getvalue()

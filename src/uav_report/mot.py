@@ -15,10 +15,11 @@ class BoxLog:
 
     def add(self, frame: Frame, track_ids: Array) -> None:
         assert frame.detections is not None
-        rows = np.column_stack(
-            [np.full(len(track_ids), frame.number), track_ids, frame.detections.boxes, frame.detections.scores]
-        )
-        self._rows.setdefault(frame.boot, []).append(rows)
+        numbers = np.full(len(track_ids), frame.number)
+        self.extend(frame.boot, numbers, track_ids, frame.detections.boxes, frame.detections.scores)
+
+    def extend(self, boot: int, frame_numbers: Array, track_ids: Array, boxes: Array, scores: Array) -> None:
+        self._rows.setdefault(boot, []).append(np.column_stack([frame_numbers, track_ids, boxes, scores]))
 
     def to_text(self, uav: str, targets: list[Target]) -> str:
         tables = [np.zeros((0, 7))]

@@ -50,14 +50,14 @@ def to_html(
     warnings: Sequence[str] = (),
     figures: dict[str, float] | None = None,
 ) -> str:
-    origin = result.origin or Origin(*next(((t.latitude, t.longitude) for t in result.targets), (0, 0)))
+    origin = result.origin or Origin(*next(((t.latitude, t.longitude) for t in result.targets if t.is_placed), (0, 0)))
     distance_m = origin.distance_m(*np.reshape([(t.latitude, t.longitude) for t in result.targets], (-1, 2)).T)
     unseen = [k for k in np.argsort(distance_m, kind="stable").tolist() if result.targets[k].status == "sar_unseen"]
     left_out = set(unseen[_MAX_UNSEEN:])
     targets = [target for k, target in enumerate(result.targets) if k not in left_out]
     stamps = [stamp for target in targets if (stamp := target.last_seen_ns or target.looked_ns)]
     return _TEMPLATES.get_template("report.html").render(
-        map=_draw_map(targets, result.footprints, origin),
+        map=_draw_map(targets, result.footprints, origin) if all(t.is_placed for t in targets) else None,
         rows=[(t, note(t, sar_time), base64.b64encode(t.thumbnail).decode() if t.thumbnail else None) for t in targets],
         left_out=len(left_out),
         counts=Counter(target.status for target in result.targets),

@@ -34,5 +34,7 @@ class Source(Section):
     """Patterns of pictures with incomplete labels. They are only shown from so far that no vehicle can be made out."""
     share: float = Field(default=1.0, gt=0)
     """Its weight among the sources when a crop is drawn."""
+    own_size_share: float = Field(default=0.3, ge=0, le=1)
+    """The share of its crops that keep about the picture's own scale and look, as `detect` meets it without a scale."""
     pasted_share: float = Field(default=0.0, ge=0, le=1)
     """The share of its crops onto which the recipe's `cutouts` are pasted."""

@@ -7,13 +7,14 @@ import torch
 from torch import Tensor, nn
 
 from esm_detector.architecture import OBJECTNESS, STRIDES
+from esm_detector.datasets.samples import IGNORED
 from esm_detector.network import EsmYolo
 from esm_detector.training.anchor_loss import anchor_loss
 from esm_detector.training.cell_loss import cell_loss
 from esm_detector.training.crops import Crop, CropSampler, PictureSampler
 from uav_learning.devices import best_device, process_count, rank
 
-_HARD_LOGIT = -0.6  # a false box that scores 0.35 or more is shown again
+_HARD_LOGIT = -0.6  # a false box that scores 0.35 or more is shown again, as is a vehicle that scores less
 _MIN_FALSE_DISTANCE_PX = 8  # outside every box; nearer cells are only badly placed
 _MAX_DRAWERS = 8
 
@@ -28,7 +29,7 @@ class Batches:
         crops = [crop.result() for crop in self._coming]
         pixels = torch.from_numpy(np.stack([crop.pixels for crop in crops])).to(best_device()).permute(0, 3, 1, 2)
         cells = model(pixels[:, :3], pixels[:, 3:])
-        self._mine_false_boxes(crops, cells[0])
+        self._mine_mistakes(crops, cells[0])
         self._coming = self._order()
         if self._network.architecture.anchors:
             return anchor_loss(cells, self._network.heads, crops)
@@ -39,7 +40,7 @@ class Batches:
         self._step += 1
         return [self._drawers.submit(self._sampler.draw, number) for number in range(first, first + self._size)]
 
-    def _mine_false_boxes(self, crops: list[Crop], cells: Tensor) -> None:
+    def _mine_mistakes(self, crops: list[Crop], cells: Tensor) -> None:
         if not isinstance(self._sampler, CropSampler):
             return
         for crop, logits in zip(crops, cells[:, :, OBJECTNESS].detach().amax(dim=1).cpu().numpy(), strict=True):
@@ -47,4 +48,8 @@ class Batches:
             outside_px = np.maximum(crop.corners[:, :2] - centres, centres - crop.corners[:, 2:]).max(axis=2)
             false = centres[outside_px.min(axis=1, initial=np.inf) > _MIN_FALSE_DISTANCE_PX, 0]
             if len(false):
-                self._sampler.remember_false_box(crop, false[len(false) // 2])
+                self._sampler.remember_mistake(crop, false[len(false) // 2])
+            middles = (crop.corners[:, :2] + crop.corners[:, 2:])[crop.classes != IGNORED] / 2
+            columns, rows = (middles // STRIDES[0]).astype(int).T
+            if len(missed := middles[logits[rows, columns] < _HARD_LOGIT]):
+                self._sampler.remember_mistake(crop, missed[0])

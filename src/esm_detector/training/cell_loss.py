@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from esm_detector.architecture import CENTRE, CLASSES, OBJECTNESS, SIZE, STRIDES, UNIT_BOX_PX
 from esm_detector.datasets.samples import ANY_CLASS, IGNORED
+from esm_detector.training.anchor_loss import complete_iou
 from esm_detector.training.crops import Crop
 from uav_core.arrays import Array, Table
 
@@ -17,7 +18,8 @@ _CORE_SHARE = 0.19  # of a box's sides: cells this near its centre should find i
 _MIN_CORE_PX = 0.72 * _STRIDE  # so that every box has a cell
 _RING = 1.55  # cores; cells out to here may or may not find the box, but must place it
 _FOCUS = 1.5
-_POSITIVE_GAIN, _OFFSET_GAIN, _SIZE_GAIN, _CLASS_GAIN = 2.5, 0.7, 1.5, 0.25
+_POSITIVE_GAIN, _OFFSET_GAIN, _SIZE_GAIN, _CLASS_GAIN = 2.5, 1.0, 2.0, 0.35
+_WORTHLESS_IOU, _SURE_IOU, _LEAST_SCORE = 0.2, 0.65, 0.2  # a badly placed box should score less
 
 
 @dataclass
@@ -57,12 +59,12 @@ def cell_loss(output: Tensor, crops: list[Crop]) -> Tensor:
     """The loss per vehicle, from the head's cells (B, 1, 5 + classes, H, W)."""
     cells, targets = output[:, 0].permute(0, 2, 3, 1).flatten(0, 2), Targets.join([_targets(crop) for crop in crops])
     wanted = {name: torch.from_numpy(column).to(output.device) for name, column in vars(targets).items()}
-    logit, truth = cells[:, OBJECTNESS], wanted["positive"].float()
-    focal = (
-        functional.binary_cross_entropy_with_logits(logit, truth, reduction="none")
-        * ((logit.sigmoid() - truth).abs() + 1e-6) ** _FOCUS
-    )
-    objectness = (focal * (_POSITIVE_GAIN * wanted["box_weight"] * truth + wanted["negative"])).sum()
+    logit, positive = cells[:, OBJECTNESS], wanted["positive"]
+    truth = torch.zeros_like(logit)
+    truth[positive] = _quality(cells[positive].detach(), wanted["box"][positive], wanted["sized"][positive])
+    focal = functional.binary_cross_entropy_with_logits(logit, truth, reduction="none")
+    focal = focal * ((logit.sigmoid() - truth).abs() + 1e-6) ** _FOCUS
+    objectness = (focal * (_POSITIVE_GAIN * wanted["box_weight"] * positive + wanted["negative"])).sum()
 
     near = wanted["box_weight"] > 0
     cells, box, weight = cells[near], wanted["box"][near], wanted["box_weight"][near]
@@ -72,3 +74,12 @@ def cell_loss(output: Tensor, crops: list[Crop]) -> Tensor:
     label = functional.cross_entropy(cells[:, CLASSES], wanted["label"][near], ignore_index=ANY_CLASS, reduction="none")
     placed = (weight * (_OFFSET_GAIN * offset + _SIZE_GAIN * size + _CLASS_GAIN * label)).sum()
     return (objectness + placed) / weight.sum().clamp(min=len(output))
+
+
+def _quality(cells: Tensor, box: Tensor, sized: Tensor) -> Tensor:
+    """The score that each cell's box deserves."""
+    found, true = (
+        torch.cat([each[:, CENTRE] * _STRIDE, size.clamp(-4, 4).exp() * UNIT_BOX_PX], dim=1)
+        for each, size in ((cells, cells[:, SIZE]), (box, torch.where(sized[:, None], box[:, SIZE], cells[:, SIZE])))
+    )
+    return ((complete_iou(found, true) - _WORTHLESS_IOU) / (_SURE_IOU - _WORTHLESS_IOU)).clamp(_LEAST_SCORE, 1)

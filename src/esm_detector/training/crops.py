@@ -1,7 +1,7 @@
 """What the network is shown: small crops, since whole frames are mostly empty ground, or whole pictures."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -19,14 +19,14 @@ from uav_core.arrays import Array
 from uav_core.pictures import Band
 
 _CAR_PX = (24, 56)  # the lengths that a car is scaled to
-_OWN_SIZE_CAR_PX = (17, 96)  # a few crops keep about their picture's own scale, for when `detect` is not told it
+_OWN_SIZE_CAR_PX = (13, 140)
 _SCENERY_CAR_PX = (5, 11)  # from so far, houses are as large as cars
 _WHOLE_ZOOMS = (0.35, 1.5)  # the paper tests at half the size at which it trains
 _MIN_VEHICLE_PX = 12
 _MIN_VISIBLE_SHARE = 0.5
 _SHARE_ON_VEHICLE, _SHARE_HARD, _SHARE_SCENERY = 0.45, 0.28, 0.04  # the rest fall anywhere
-_SHARE_OWN_SIZE = 0.2
 _SHARE_TURNED, _SHARE_UPRIGHT = 0.3, 0.3  # the rest are turned by right angles
+_SHARE_PLAIN = 0.7  # of crops at their own size: upright, and with little change of look
 _SHARE_KEPT_INSIDE = 0.7  # the others may show the picture's edge
 _HARD_SPOTS_KEPT = 4000
 
@@ -36,6 +36,7 @@ class Spot:
     sample: int
     xy: Array  # (2,) in the sample's pixels
     zoom: float
+    plain: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,9 @@ class _Sampler:
         if self._cutouts and wanted and list(bands) == ["rgb"] and CAR_LENGTH_M / metres_per_pixel > _SCENERY_CAR_PX[1]:
             corners, classes = self._cutouts.paste(bands["rgb"], corners, classes, metres_per_pixel, rng)
             sized = np.append(sized, np.ones(len(classes) - len(sized), bool))
-        if self._recipe.swaps_bands:
+        if self._recipe.swaps_bands and not spot.plain:
             bands = choose_bands(bands, rng)
-        pixels = vary({band: bands[band] for band in self._recipe.bands if band in bands}, self._size, rng)
+        pixels = vary({band: bands[band] for band in self._recipe.bands if band in bands}, self._size, rng, spot.plain)
         return Crop(pixels, corners, classes, sized, spot, affine)
 
     def _zooms(self, sample: Sample) -> tuple[float, float]:
@@ -118,7 +119,7 @@ class PictureSampler(_Sampler):
 
 
 class CropSampler(_Sampler):
-    """Crops on vehicles, on places that were lately taken for one, and anywhere."""
+    """Crops on vehicles, on places where the network lately erred, and anywhere."""
 
     def __init__(self, sources: list[tuple[Source, list[Sample]]], recipe: Recipe, data: Path, scratch: Path) -> None:
         super().__init__(sources, recipe, data, scratch)
@@ -137,10 +138,10 @@ class CropSampler(_Sampler):
         self._land = [land[m] / land[m].sum() for m in self._members]  # only much land fills a crop from afar
         self._hard: list[deque[Spot]] = [deque(maxlen=_HARD_SPOTS_KEPT) for _ in sources]
 
-    def remember_false_box(self, crop: Crop, xy: Array) -> None:
-        """Show this place again: the network took it for a vehicle."""
+    def remember_mistake(self, crop: Crop, xy: Array) -> None:
+        """Show this place again: the network took it for a vehicle, or missed the one there."""
         at = cv2.invertAffineTransform(crop.crop_from_sample) @ [*xy, 1]
-        self._hard[self._source_of[crop.spot.sample]].append(Spot(crop.spot.sample, at, crop.spot.zoom))
+        self._hard[self._source_of[crop.spot.sample]].append(replace(crop.spot, xy=at))
 
     def _zooms(self, sample: Sample) -> tuple[float, float]:
         car_px = CAR_LENGTH_M / sample.metres_per_pixel
@@ -148,6 +149,7 @@ class CropSampler(_Sampler):
 
     def _frame(self, number: int, rng: Generator) -> tuple[Spot, Array, bool]:
         spot, draw = self._choose_spot(rng), rng.random()
+        draw = 1.0 if spot.plain else draw
         turned = draw < _SHARE_TURNED
         angle = rng.uniform(0, 2 * np.pi) if turned else (draw < 1 - _SHARE_UPRIGHT) * rng.integers(4) * np.pi / 2
         stretch = np.exp(rng.normal(0, 0.07, 2)) * [rng.choice([-1, 1]), 1]
@@ -177,6 +179,8 @@ class CropSampler(_Sampler):
             CAR_LENGTH_M / sample.metres_per_pixel,
             np.exp(rng.uniform(*np.log(_SCENERY_CAR_PX if far else _CAR_PX))),
         )
-        if not far and own_px < 1.5 * _OWN_SIZE_CAR_PX[1] and rng.random() < _SHARE_OWN_SIZE:
-            shown_px = np.clip(own_px * np.exp(rng.normal(-0.1, 0.25)), *_OWN_SIZE_CAR_PX)
-        return Spot(int(index), rng.random(2) * sample.size if xy is None else xy, shown_px / own_px)
+        own = not far and own_px < _OWN_SIZE_CAR_PX[1] and rng.random() < self._sources[source].own_size_share
+        if own:
+            shown_px = np.clip(own_px * np.exp(rng.normal(0, 0.17)), *_OWN_SIZE_CAR_PX)
+        plain = own and rng.random() < _SHARE_PLAIN
+        return Spot(int(index), rng.random(2) * sample.size if xy is None else xy, shown_px / own_px, plain)

@@ -32,9 +32,14 @@ def choose_bands(bands: dict[Band, Array], rng: Generator) -> dict[Band, Array]:
     return {"rgb": rgb} if draw < 0.48 else {"rgb": rgb, "ir": ir} if draw < 0.86 else {"ir": ir}
 
 
-def vary(bands: dict[Band, Array], size_px: int, rng: Generator) -> Array:
-    """The network's input (S, S, 4): RGB and IR."""
+def vary(bands: dict[Band, Array], size_px: int, rng: Generator, plain: bool) -> Array:
+    """The network's input (S, S, 4): RGB and IR. A `plain` one only has its levels changed a little."""
     crop = np.full((size_px, size_px, 4), MISSING_BAND_LEVEL, np.uint8)
+    if plain:
+        for band, picture in bands.items():
+            levels = cv2.addWeighted(picture, rng.uniform(0.8, 1.2), picture, 0, rng.uniform(-20, 20))
+            crop[..., slice(3) if band == "rgb" else 3] = levels
+        return crop
     if "rgb" in bands:
         crop[..., :3] = _degrade(_relight(_recolour(bands["rgb"], rng), rng), rng)
     if "ir" in bands:

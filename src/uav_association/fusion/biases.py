@@ -1,50 +1,66 @@
-"""One Gaussian belief about every systematic error: each sortie's pose, each leg's drift and the SAR pass's offset.
+"""One Gaussian belief about every systematic error: each sortie's pose, lateness and drift, and the SAR pass's offset.
 
 A sighting is its vehicle's place + J theta + noise, where J follows from the sighting's viewing geometry. Rows of J are
-complex, and theta is real and scaled so that its prior is the unit Gaussian.
+complex, and theta is real and scaled so that each part's prior is about the unit Gaussian.
 """
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.sparse import csr_array
 
 from uav_association.assignment import as_complex
-from uav_association.fusion.sightings import Sightings
+from uav_association.fusion.sightings import Geometry, Sightings
 from uav_core.arrays import Array
+from uav_core.poses import NS
 from uav_core.settings import FusionSettings
 
-_LEG_DRIFT_M = 0.35
 _CAUTION = 2.0  # while matching, a pose or the pass may be this many times worse than stated
-_PER_SORTIE, _PER_LEG, _SAR = 6, 2, 2
+_SAR = 2
+_PER_SORTIE, _POSITION, _LATENESS = 7, slice(0, 2), 6  # between them: heading, height and two angles of level
+# The drift is linear between knots. It is a wander that forgets, plus a random walk that does not.
+_KNOT_EVERY_S, _MAX_KNOTS = 15.0, 400
+_FORGETS_IN_S, _WALK_PER_S = 15.0, 1 / 120
 
 
 class Biases:
     def __init__(self, sightings: Sightings, sorties: int, settings: FusionSettings, sar_offset_m: float) -> None:
-        self._sorties, self._position_m, self._sar_offset_m = sorties, settings.position_bias_m, sar_offset_m
-        first_leg = _SAR + _PER_SORTIE * sorties
-        size = first_leg + _PER_LEG * (sightings.leg.max(initial=-1) + 1)
-        self._prior_var = np.ones(size)
-        self._prior_var[:first_leg] = _CAUTION**2
-        self.mean, self.covariance = np.zeros(size), np.diag(self._prior_var)
+        self._sorties, self._settings, self._sar_offset_m = sorties, settings, sar_offset_m
+        self._start_ns, end_ns = np.full(sorties, np.iinfo(np.int64).max), np.zeros(sorties, np.int64)
+        np.minimum.at(self._start_ns, sightings.sortie, sightings.first_ns)
+        np.maximum.at(end_ns, sightings.sortie, sightings.last_ns)
+        span_s = np.maximum(end_ns - self._start_ns, 0) / NS
+        self._knot_s = max(_KNOT_EVERY_S, span_s.sum() / _MAX_KNOTS)
+        self._knots = (span_s // self._knot_s).astype(int) + 2
+        self._poses = _SAR + _PER_SORTIE * sorties
+        self._first_drift = self._poses + 2 * (np.cumsum(self._knots) - self._knots)
+        drifts = (np.kron(_drift_covariance(np.arange(count) * self._knot_s), np.eye(2)) for count in self._knots)
+        self.covariance = block_diag(_CAUTION**2 * np.eye(self._poses), *drifts)
+        self.mean = np.zeros(len(self.covariance))
+        self.of_sightings = self.of_points(sightings)
 
-        from_nadir = as_complex(np.array([track.from_nadir for track in sightings.summary]))
-        right = as_complex(np.array([track.camera_right for track in sightings.summary]))
-        height = np.array([track.height_m for track in sightings.summary])
-        one, level = np.ones(len(sightings)), np.radians(settings.level_bias_deg)
+    def of_points(self, seen: Geometry) -> csr_array:
+        stated, from_nadir, height = self._settings, seen.from_nadir, seen.height_m
+        one = np.ones(len(height))
+        knots = np.clip(
+            (seen.stamp_ns - self._start_ns[seen.sortie]) / NS / self._knot_s, 0, self._knots[seen.sortie] - 1.001
+        )
+        knot, onward = knots.astype(int), knots % 1
 
         def tilt(towards: Array) -> Array:
-            return level * (height * towards + from_nadir * (from_nadir * towards.conj()).real / height)
+            along = (from_nadir * towards.conj()).real
+            return np.radians(stated.level_bias_deg) * (height * towards + from_nadir * along / height)
 
         effects = np.column_stack([
-            settings.position_bias_m * one, settings.position_bias_m * 1j * one,
-            np.radians(settings.heading_bias_deg) * 1j * from_nadir, settings.height_bias_m * from_nadir / height,
-            tilt(right), tilt(1j * right),
-            _LEG_DRIFT_M * one, _LEG_DRIFT_M * 1j * one,
+            stated.position_bias_m * one, stated.position_bias_m * 1j * one,
+            np.radians(stated.heading_bias_deg) * 1j * from_nadir, stated.height_bias_m * from_nadir / height,
+            tilt(seen.camera_right), tilt(1j * seen.camera_right), stated.lateness_s * seen.passing,
+            stated.drift_m * np.column_stack([1 - onward, 1j * (1 - onward), onward, 1j * onward]),
         ])  # fmt: skip
         columns = np.hstack([
-            _SAR + _PER_SORTIE * sightings.sortie[:, None] + np.arange(_PER_SORTIE),
-            first_leg + _PER_LEG * sightings.leg[:, None] + np.arange(_PER_LEG),
+            _SAR + _PER_SORTIE * seen.sortie[:, None] + np.arange(_PER_SORTIE),
+            (self._first_drift[seen.sortie] + 2 * knot)[:, None] + np.arange(4),
         ])  # fmt: skip
-        self.of_sightings = self._rows(effects, columns)
+        return self._rows(effects, columns)
 
     def of_cues(self, count: int) -> csr_array:
         return self._rows(
@@ -54,36 +70,75 @@ class Biases:
     @property
     def sortie_shifts(self) -> Array:
         """Each sortie's position error."""
-        per_sortie = self.mean[_SAR : _SAR + _PER_SORTIE * self._sorties].reshape(-1, _PER_SORTIE)
-        return self._position_m * as_complex(per_sortie[:, :2])
+        return self._settings.position_bias_m * as_complex(self._by_sortie(self.mean)[:, _POSITION])
+
+    @property
+    def lateness_s(self) -> tuple[Array, Array]:
+        """Of each sortie's camera, and one sigma."""
+        mean, var = (self._by_sortie(each)[:, _LATENESS] for each in (self.mean, self.covariance.diagonal()))
+        return mean * self._settings.lateness_s, np.sqrt(var) * self._settings.lateness_s
+
+    def observe_lateness(self, seconds: Array, sigma_s: Array) -> None:
+        """What each UAV has found by itself; a sigma of zero says that it could not tell."""
+        known, unit_s = np.flatnonzero(sigma_s > 0), self._settings.lateness_s
+        self._observe_parts(
+            _SAR + _PER_SORTIE * known + _LATENESS, seconds[known] / unit_s, (sigma_s[known] / unit_s) ** 2
+        )
+
+    def recall(self) -> tuple[Array, Array]:
+        """Mean and variance of the pass's offset (2, 2), and of each sortie's pose (sorties, 2, parts)."""
+        both = np.array([self.mean, self.covariance.diagonal()])
+        return both[:, :_SAR], both[:, _SAR : self._poses].reshape(2, self._sorties, _PER_SORTIE).swapaxes(0, 1)
+
+    def remind(self, sortie: int | None, recalled: Array) -> None:
+        """Take up a sortie's part, or the pass's, of what a larger map has found. It may have drifted since."""
+        first, (mean, var) = 0 if sortie is None else _SAR + _PER_SORTIE * sortie, recalled
+        self._observe_parts(first + np.arange(len(mean)), mean, _CAUTION * var)
 
     def variance(self, jacobian: csr_array) -> Array:
-        """Per axis, of J theta."""
-        used = np.unique(jacobian.indices)
-        rows = jacobian[:, used]
-        return np.asarray(rows.conj().multiply(rows @ self.covariance[np.ix_(used, used)]).sum(axis=1)).real.ravel() / 2
+        """Per axis, of J theta. Each row has few entries, so only the pairs of those are looked up."""
+        counts = np.diff(jacobian.indptr)
+        row = np.repeat(np.arange(len(counts)), counts)
+        one = np.repeat(np.arange(len(row)), counts[row])
+        other = np.arange(len(one)) - np.repeat(
+            np.cumsum(counts[row]) - counts[row] - jacobian.indptr[row], counts[row]
+        )
+        products = (jacobian.data[one] * jacobian.data[other].conj()).real
+        products *= self.covariance[jacobian.indices[one], jacobian.indices[other]]
+        return np.bincount(row[one], products, len(counts)) / 2
 
     def observe(self, jacobian: csr_array, residuals: Array, var: Array) -> None:
         """The Kalman update for residuals = J (theta - mean) + noise."""
         used = np.unique(jacobian.indices)
         rows = jacobian[:, used].toarray()
         weighted = rows.conj().T / var
-        information, cross = (weighted @ rows).real, self.covariance[:, used]
-        gain = cross @ np.linalg.inv(np.eye(len(used)) + information @ cross[used])
-        self.mean += gain @ (weighted @ residuals).real
-        self.covariance -= gain @ information @ cross.T
+        self._update(used, (weighted @ rows).real, (weighted @ residuals).real)
 
     def settle(self, sar_is_tied: bool) -> None:
         """Once the matching is done, trade the cautious prior for the stated one.
 
         A pass that is tied to the map keeps its wide prior, so that it moves onto the fleet and does not pull it.
         """
-        stated = np.ones(len(self.mean))
-        stated[:_SAR] = _CAUTION**2 if sar_is_tied else 1
-        information = np.linalg.inv(self.covariance)
-        self.covariance = np.linalg.inv(information + np.diag(1 / stated - 1 / self._prior_var))
-        self.mean, self._prior_var = self.covariance @ (information @ self.mean), stated
+        parts = np.arange(_SAR if sar_is_tied else 0, self._poses)
+        self._observe_parts(parts, np.zeros(len(parts)), np.full(len(parts), 1 / (1 - _CAUTION**-2)))
+
+    def _observe_parts(self, parts: Array, values: Array, var: Array) -> None:
+        self._update(parts, np.diag(1 / var), (values - self.mean[parts]) / var)
+
+    def _update(self, used: Array, information: Array, pull: Array) -> None:
+        cross = self.covariance[:, used]
+        gain = cross @ np.linalg.inv(np.eye(len(used)) + information @ cross[used])
+        self.mean += gain @ pull
+        self.covariance -= gain @ information @ cross.T
+
+    def _by_sortie(self, values: Array) -> Array:
+        return values[_SAR : self._poses].reshape(-1, _PER_SORTIE)
 
     def _rows(self, values: Array, columns: Array) -> csr_array:
         starts = np.arange(len(values) + 1) * values.shape[1]
         return csr_array((values.ravel(), columns.ravel(), starts), shape=(len(values), len(self.mean)))
+
+
+def _drift_covariance(times_s: Array) -> Array:
+    wander = np.exp(-np.abs(times_s[:, None] - times_s) / _FORGETS_IN_S)
+    return wander + _WALK_PER_S * np.minimum.outer(times_s, times_s)

@@ -32,11 +32,13 @@ class Coverage:
             stamps += sorted(store.footprints)
         self._stamps_ns = np.array(stamps, np.int64)
         self._sorties = np.repeat(np.arange(len(stores)), [len(outlines) for outlines in self.outlines])
-        self._tree = self._index(np.zeros(len(stores)))
+        self._polygons = _polygons([outline for outlines in self.outlines for outline in outlines])
+        self._tree = shapely.STRtree(self._polygons)
 
     def shift(self, by_sortie: Array) -> None:
         """From now on, take each sortie's footprints as moved by this much."""
-        self._tree = self._index(by_sortie)
+        shifts = np.repeat(as_points(by_sortie[self._sorties]), shapely.get_num_coordinates(self._polygons), axis=0)
+        self._tree = shapely.STRtree(shapely.transform(self._polygons, lambda corners: corners + shifts))
 
     def looks(self, z: Array) -> Looks:
         point, footprint = self._tree.query(shapely.points(as_points(z)), predicate="intersects")
@@ -48,13 +50,9 @@ class Coverage:
         footprints = self._tree.geometries[during]
         return shapely.union_all(shapely.intersection(footprints[:-2], footprints[2:]))
 
-    def _index(self, shifts: Array) -> shapely.STRtree:
-        outlines = [
-            outline + shift for outlines, shift in zip(self.outlines, shifts, strict=True) for outline in outlines
-        ]
-        if not outlines:
-            return shapely.STRtree([])
-        owners = np.repeat(np.arange(len(outlines)), [len(outline) for outline in outlines])
-        return shapely.STRtree(
-            shapely.convex_hull(shapely.linestrings(as_points(np.concatenate(outlines)), indices=owners))
-        )
+
+def _polygons(outlines: list[Array]) -> Array:
+    if not outlines:
+        return np.zeros(0, object)
+    owners = np.repeat(np.arange(len(outlines)), [len(outline) for outline in outlines])
+    return shapely.convex_hull(shapely.linestrings(as_points(np.concatenate(outlines)), indices=owners))

@@ -1,68 +1,142 @@
-"""Driving vehicles across UAVs: two tracks are one vehicle if they meet when carried on at their mean velocities."""
+"""Vehicles that have moved: their tracks are joined to each other, and to the places where they were seen standing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
+import shapely
 
-from uav_association.assignment import norm2
+from uav_association.assignment import as_complex, as_points
 from uav_association.fusion.biases import Biases
-from uav_association.fusion.sightings import Sightings
+from uav_association.fusion.registration import Pattern
+from uav_association.fusion.routes import MAX_UNSEEN_S, Route, log_odds
+from uav_association.fusion.sightings import Geometry, Sightings
 from uav_core.arrays import Array
 from uav_core.poses import NS
 
-_MAX_UNSEEN_S = 20.0
-_PLACE_M, _SPEED_M_S = 1.2, 0.5  # one sigma each
-_SPEED_CHANGE_M_S = 0.25
 _CREEPING_M_S, _MIN_CREEPERS = 5.0, 3
-_GATE = 20.0  # squared sigmas
+_REST_REACH_M, _SWERVE_SHARE = 40.0, 0.3
+_SAME_MOMENT_S, _ELSEWHERE_M = 0.5, 6.0
+
+
+@dataclass
+class Journey:
+    """One vehicle."""
+
+    rows: Array  # of its tracks that moved
+    stands: list[int]  # the parked groups that it was, the earliest first
+    first_rest: complex | None  # where it stood when first seen, if it did
 
 
 def sliding_sorties(sightings: Sightings) -> Array:
     """Those in which most vehicles creep along: what parked ones seem to do when the height or heading is far off."""
-    span_s = np.maximum(sightings.last_ns - sightings.first_ns, 1) / NS
-    creeping = sightings.moving & (np.abs(sightings.z - sightings.first_z) / span_s < _CREEPING_M_S)
+    velocity = as_complex(np.array([track.velocity for track in sightings.summary]))
+    creeping = sightings.moving & (np.abs(velocity) < _CREEPING_M_S) & (np.abs(sightings.passing + velocity) > 1)
     creepers, others = (np.bincount(sightings.sortie, each) for each in (creeping, sightings.firm & ~creeping))
     return np.flatnonzero((creepers >= _MIN_CREEPERS) & (creepers > others))
 
 
-def group_driving(sightings: Sightings, biases: Biases) -> list[Array]:
-    """The rows of each vehicle's sightings."""
-    rows = np.flatnonzero(sightings.moving)
-    rows = rows[np.argsort(sightings.first_ns[rows], kind="stable")]
-    tracks, jacobian = sightings[rows], biases.of_sightings[rows]
-    start_s, end_s = ((stamps - tracks.first_ns[:1]) / NS for stamps in (tracks.first_ns, tracks.last_ns))
-    span_s = np.maximum(end_s - start_s, 0.1)
-    start, velocity = tracks.first_z - jacobian @ biases.mean, (tracks.z - tracks.first_z) / span_s
-    speed_var = 2 * tracks.var / span_s**2
+def find_journeys(sightings: Sightings, parked: Pattern, members: Sequence[Array], biases: Biases) -> list[Journey]:
+    """`members` are the rows of each parked group. The likeliest links are made first."""
+    rows = np.flatnonzero(sightings.moved)
+    if not len(rows):
+        return []
+    zero_ns = sightings.first_ns.min()
+    routes = _routes(sightings[rows], biases, zero_ns)
+    ends = np.array([[route.start.z, route.end.z] for route in routes])
+    still = np.array([[route.start.slow, route.end.slow] for route in routes])
+    a, group = shapely.STRtree(_points(parked.z)).query(_points(ends[still]), "dwithin", _REST_REACH_M)
+    groups, group = np.unique(group, return_inverse=True)
+    for own, z, var in zip((members[each] for each in groups), parked.z[groups], parked.var[groups], strict=True):
+        times_s = (np.array([sightings.first_ns[own].min(), sightings.last_ns[own].max() + 1]) - zero_ns) / NS
+        routes.append(Route(times_s, np.full(2, z), var))
+    pairs = np.unique(
+        np.vstack([np.column_stack([np.nonzero(still)[0][a], len(rows) + group]), _within_reach(routes[: len(rows)])]),
+        axis=0,
+    )
 
-    links = []
-    for a in range(len(rows)):
-        b = np.arange(a + 1, np.searchsorted(start_s, end_s[a] + _MAX_UNSEEN_S))
-        if not len(b):
-            continue
-        meet_s = (np.minimum(end_s[a], end_s[b]) + start_s[b]) / 2
-        gap = start[a] + velocity[a] * (meet_s - start_s[a]) - start[b] - velocity[b] * (meet_s - start_s[b])
-        unseen_s, both_speed_var = np.maximum(start_s[b] - end_s[a], 0), speed_var[a] + speed_var[b]
-        var = (
-            _PLACE_M**2
-            + biases.variance(jacobian[b] - jacobian[np.full(len(b), a)])
-            + (_SPEED_CHANGE_M_S**2 + both_speed_var / 4) * unseen_s**2
-        )
-        squares = norm2(gap) / var + norm2(velocity[a] - velocity[b]) / (_SPEED_M_S**2 + both_speed_var)
-        links += [
-            (cost, a, int(other))
-            for cost, other, fits in zip(squares + 2 * np.log(var), b, squares < _GATE, strict=True)
-            if fits
-        ]
-
-    groups = [[index] for index in range(len(rows))]
-    for _, a, other in sorted(links):
-        one, two = groups[a], groups[other]
-        together = any(
-            tracks.sortie[x] == tracks.sortie[y] and start_s[x] <= end_s[y] and start_s[y] <= end_s[x]
-            for x in one
-            for y in two
-        )
-        if not together:
+    parts = [rows[index : index + 1] for index in range(len(rows))] + [members[each] for each in groups]
+    jacobian = biases.of_sightings[np.array([own[0] for own in parts])]
+    apart = biases.variance(jacobian[pairs[:, 0]] - jacobian[pairs[:, 1]])
+    links = [(log_odds(routes[a], routes[b], var), a, b) for (a, b), var in zip(pairs.tolist(), apart, strict=True)]
+    chains = [[index] for index in range(len(routes))]
+    for odds, a, b in sorted(links, reverse=True):
+        one, two = chains[a], chains[b]
+        if (
+            odds > 0
+            and one is not two
+            and not any(_clash(routes[x], routes[y], parts[x], parts[y], sightings) for x in one for y in two)
+        ):
             one += two
             for index in two:
-                groups[index] = one
-    return [rows[group] for index, group in enumerate(groups) if group[0] == index]
+                chains[index] = one
+    journeys = []
+    for chain in (chain for index, chain in enumerate(chains[: len(rows)]) if min(chain) == index):
+        chain.sort(key=lambda index: routes[index].times_s[0])
+        first = routes[chain[0]].start
+        stands = [int(groups[index - len(rows)]) for index in chain if index >= len(rows)]
+        journeys.append(
+            Journey(rows[[index for index in chain if index < len(rows)]], stands, None if first.velocity else first.z)
+        )
+    return journeys
+
+
+def _routes(tracks: Sightings, biases: Biases, zero_ns: int) -> list[Route]:
+    """Each track's waypoints in the fleet's frame, less the biases. Its last place closes a path that has too few."""
+    paths = [
+        np.array(
+            path
+            if len(path := track.path) > 1
+            else [*path, ((track.last_ns - track.first_ns + 1) / NS, *track.xy, *track.from_nadir)]
+        )
+        for track in tracks.summary
+    ]
+    counts, points = [len(path) for path in paths], np.concatenate(paths)
+    owner = np.repeat(np.arange(len(paths)), counts)
+    own_z = as_complex(np.array([track.xy for track in tracks.summary]))
+    z, ends = as_complex(points[:, 1:3]) + (tracks.z - own_z)[owner], np.cumsum(counts)[:-1]
+    velocity = np.concatenate([
+        np.gradient(each, path[:, 0]) if len(path) > 1 else [0] for each, path in zip(np.split(z, ends), paths, strict=True)
+    ])  # fmt: skip
+    seen = Geometry(**{field.name: getattr(tracks, field.name)[owner] for field in fields(Geometry)})
+    seen = replace(
+        seen,
+        stamp_ns=tracks.first_ns[owner] + (points[:, 0] * NS).astype(np.int64),
+        from_nadir=as_complex(points[:, 3:]),
+        passing=as_complex(np.array([track.camera_velocity for track in tracks.summary]))[owner] - velocity,
+    )
+    z -= biases.of_points(seen) @ biases.mean
+    return list(map(Route, np.split((seen.stamp_ns - zero_ns) / NS, ends), np.split(z, ends), tracks.var))
+
+
+def _within_reach(routes: list[Route]) -> Array:
+    """Pairs (K, 2) of routes of which the later begins about where the earlier was, or was heading, at the time."""
+    start_s, end_s = (np.array([route.times_s[index] for route in routes]) for index in (0, -1))
+    start, starts_at_rest = np.array([r.start.z for r in routes]), np.array([r.start.slow for r in routes])
+    order, pairs = np.argsort(start_s, kind="stable"), [np.zeros((0, 2), int)]
+    for place, a in enumerate(order):
+        end = routes[a].end
+        b = order[place + 1 : None if end.slow else np.searchsorted(start_s[order], end_s[a] + MAX_UNSEEN_S)]
+        unseen_s = np.clip(start_s[b] - end_s[a], 0, MAX_UNSEEN_S)
+        gap_m = np.abs(routes[a].at(start_s[b]) + end.velocity * unseen_s - start[b])
+        near = gap_m < _ELSEWHERE_M + unseen_s * (2 + 3 * _SWERVE_SHARE * abs(end.velocity))
+        near &= (start_s[b] - end_s[a] < MAX_UNSEEN_S) | starts_at_rest[b]
+        pairs.append(np.column_stack([np.full(near.sum(), a), b[near]]))
+    return np.concatenate(pairs)
+
+
+def _clash(a: Route, b: Route, rows_a: Array, rows_b: Array, s: Sightings) -> bool:
+    """One UAV held both at once, or they were in two places at once."""
+    start_s, end_s = max(a.times_s[0], b.times_s[0]), min(a.times_s[-1], b.times_s[-1])
+    if end_s < start_s:
+        return False
+    shared_ns = np.minimum.outer(s.last_ns[rows_a], s.last_ns[rows_b]) - np.maximum.outer(
+        s.first_ns[rows_a], s.first_ns[rows_b]
+    )
+    held = (np.equal.outer(s.sortie[rows_a], s.sortie[rows_b]) & (shared_ns > _SAME_MOMENT_S * NS)).any()
+    times_s = np.linspace(start_s, end_s, 4)
+    return bool(held or np.abs(a.at(times_s) - b.at(times_s)).max() > _ELSEWHERE_M)
+
+
+def _points(z: Array) -> Array:
+    return shapely.points(as_points(z))

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from uav_core.targets import TrackKey
+from uav_core.targets import Target, TrackKey
 
 
 class Name(NamedTuple):
@@ -16,6 +17,13 @@ class Names:
     def __init__(self) -> None:
         self._by_track: dict[TrackKey, Name] = {}
         self._issued: Counter[str] = Counter()
+
+    def name(self, targets: list[Target]) -> list[Target]:
+        """The same targets, whose vehicles come oldest first, with ids for those."""
+        vehicles = [target for target in targets if target.is_vehicle]
+        names = self.give([(vehicle.tracks, vehicle.label or "") for vehicle in vehicles])
+        named = [replace(each, id=name.id, number=name.number) for each, name in zip(vehicles, names, strict=True)]
+        return named + [target for target in targets if not target.is_vehicle]
 
     def give(self, vehicles: Sequence[tuple[Sequence[TrackKey], str]]) -> list[Name]:
         """For each vehicle's tracks and class, oldest vehicle first.

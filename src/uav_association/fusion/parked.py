@@ -20,11 +20,11 @@ _SAME_VEHICLE_M, _BROKEN_TRACK_M = 1.4, 2.3
 _UNPLACED = -1
 
 
-def group_parked(sightings: Sightings, coverage: Coverage, biases: Biases) -> tuple[Array, Array]:
-    """The rows of the parked sightings, and the vehicle that each belongs to."""
-    rows = np.flatnonzero(~sightings.moving)
+def group_parked(sightings: Sightings, coverage: Coverage, biases: Biases) -> list[Array]:
+    """The rows of each parked vehicle's sightings."""
+    rows = np.flatnonzero(~sightings.moved)
     if not len(rows):
-        return rows, rows
+        return []
     grouping = _Grouping(sightings, rows, coverage, biases)
     doubtful = []
     while (leg := grouping.next_leg()) is not None:
@@ -32,7 +32,8 @@ def group_parked(sightings: Sightings, coverage: Coverage, biases: Biases) -> tu
             doubtful.append(leg)  # other legs may settle it
     for leg in doubtful:
         grouping.add(leg, only_if_sure=False)
-    return rows, _merge_touching(sightings, rows, grouping.group[rows], biases)
+    groups = _merge_touching(sightings, rows, grouping.group[rows], biases)
+    return np.split(rows[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups))[:-1])
 
 
 class _Grouping:

@@ -44,6 +44,9 @@ class Pattern:
     votes: Array | None = None
     embedding: Array | None = None
 
+    def only(self, rows: Array) -> "Pattern":
+        return Pattern(**{name: None if column is None else column[rows] for name, column in vars(self).items()})  # type: ignore[arg-type]
+
 
 @dataclass(frozen=True)
 class Matches:

@@ -16,21 +16,32 @@ _LUCKY_HITS = 1.2  # taken off, so that a short track needs a higher share; 3 of
 _FAINT_HITS, _FAINT_SHARE = 5, 0.15
 _LEG_NS = 60 * NS
 _REVISIT_CELL_M, _REVISIT_NS = 6.0, 3 * NS
-_DRIFT_WITHIN_LEG_M = 0.3
+_QUICK_DRIFT_M = 0.25  # what the estimate of the drift is too coarse to follow
 
 
 @dataclass
-class Sightings(Table):
+class Geometry(Table):
+    """How points were seen, which says how each bias moves them."""
+
+    sortie: Array
+    stamp_ns: Array
+    from_nadir: Array
+    height_m: Array
+    camera_right: Array
+    passing: Array  # the camera's velocity less the vehicle's
+
+
+@dataclass
+class Sightings(Geometry):
     summary: Array  # TrackSummary objects
     thumbnail: Array  # Thumbnail objects or None
-    sortie: Array
     leg: Array  # a stretch of one sortie in which no ground is seen twice, so its tracks are all different vehicles
     z: Array
     var: Array
-    first_z: Array
     first_ns: Array
     last_ns: Array
     moving: Array
+    moved: Array  # it has a path, though it may stand now
     hits: Array
     firm: Array  # it had a sure box in enough of its frames to be shown on its own
     votes: Array  # (N, classes)
@@ -61,8 +72,13 @@ def gather(stores: list[SortieStore], origin: Origin, min_hit_share: float) -> t
             sortie=np.full(len(tracks), sortie),
             leg=np.zeros(len(tracks), int),
             z=to_fleet_frame(np.array([t.xy for t in tracks]), store.origin, origin),
-            var=np.array([t.sigma_m**2 + _DRIFT_WITHIN_LEG_M**2 for t in tracks]),
-            first_z=to_fleet_frame(np.array([t.first_xy for t in tracks]), store.origin, origin),
+            var=np.array([t.sigma_m**2 + _QUICK_DRIFT_M**2 for t in tracks]),
+            stamp_ns=np.array([t.last_ns if t.path else (t.first_ns + t.last_ns) // 2 for t in tracks], np.int64),
+            from_nadir=as_complex(np.array([t.from_nadir for t in tracks])),
+            height_m=np.array([t.height_m for t in tracks]),
+            camera_right=as_complex(np.array([t.camera_right for t in tracks])),
+            passing=np.array([complex(*t.camera_velocity) - complex(*t.velocity) for t in tracks], complex),
+            moved=np.array([t.moving or bool(t.path) for t in tracks], bool),
             first_ns=np.array([t.first_ns for t in tracks], np.int64),
             last_ns=np.array([t.last_ns for t in tracks], np.int64),
             moving=np.array([t.moving for t in tracks], bool),
@@ -87,7 +103,7 @@ def _is_firm(track: TrackSummary, min_hit_share: float) -> bool:
 
 def _worth_considering(track: TrackSummary, min_hit_share: float) -> bool:
     firm = _is_firm(track, min_hit_share)
-    if track.moving:
+    if track.moving or track.path:
         return not track.withdrawn and firm and track.hits >= _MIN_HITS_DRIVING
     return not track.withdrawn and (firm or (track.hits >= _FAINT_HITS and track.hits >= _FAINT_SHARE * track.views))
 
@@ -95,7 +111,7 @@ def _worth_considering(track: TrackSummary, min_hit_share: float) -> bool:
 def _split_into_legs(tracks: Sightings) -> Array:
     """Of one sortie's tracks, oldest first."""
     cells = np.floor(as_points(tracks.z) / _REVISIT_CELL_M).astype(int).tolist()
-    first_ns, last_ns, solid = tracks.first_ns.tolist(), tracks.last_ns.tolist(), tracks.firm & ~tracks.moving
+    first_ns, last_ns, solid = tracks.first_ns.tolist(), tracks.last_ns.tolist(), tracks.firm & ~tracks.moved
     starts, start = np.zeros(len(tracks), int), 0
     left_ns: dict[tuple[int, int], int] = {}  # when this leg first lost sight of a vehicle in each cell
     for index, (x, y) in enumerate(cells):

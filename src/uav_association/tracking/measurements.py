@@ -14,6 +14,7 @@ _BOX_NOISE_SHARE = 0.04  # of the box's longer side
 _POSE_JITTER_RAD = 0.002
 _CUT_NOISE_SHARE = 0.22  # the centre of a box that the picture's edge cuts is not the vehicle's
 _EDGE_PX = 2.0
+_MIN_LENGTH_M, _WIDTHS_M, _MIN_SLIMNESS = 3.2, (1.3, 4.0), 1.5
 
 
 @dataclass
@@ -24,9 +25,11 @@ class Measurements(Table):
     var: Array
     m_per_px: Array
     whole: Array  # clear of the picture's edge
+    from_nadir: Array  # z less the point below the camera
+    lengthwise: Array  # it has the size and shape of a vehicle that heads the way the camera moves
 
 
-def measure(detections: Detections, view: View) -> Measurements:
+def measure(detections: Detections, view: View, camera_velocity: complex) -> Measurements:
     """Boxes near or above the horizon are left out."""
     centres, low, sides = detections.centres, detections.boxes[:, :2], detections.boxes[:, 2:]
     ground = view.to_ground(centres)
@@ -36,6 +39,16 @@ def measure(detections: Detections, view: View) -> Measurements:
     box_px = sides.max(axis=1) * np.where(whole, _BOX_NOISE_SHARE, _CUT_NOISE_SHARE)
     pixel_var = _BOX_NOISE_PX**2 + box_px**2 + (_POSE_JITTER_RAD * view.camera.matrix[0, 0]) ** 2
     stretch = np.maximum(m_per_px * view.camera.matrix[0, 0] / view.position[2], 1)  # a slanted view draws errors out
-    found = Measurements(np.arange(len(z)), as_complex(centres), z, pixel_var * m_per_px**2 * stretch, m_per_px, whole)
+    var, from_nadir = pixel_var * m_per_px**2 * stretch, z - complex(*view.position[:2])
+    lengthwise = _lengthwise(
+        sides * m_per_px[:, None], camera_velocity / complex(*view.world_from_optical[:2, 0] + 1e-9)
+    )
+    found = Measurements(np.arange(len(z)), as_complex(centres), z, var, m_per_px, whole, from_nadir, lengthwise)
     grounded = np.isfinite(m_per_px)
     return found if grounded.all() else found[grounded]
+
+
+def _lengthwise(sides_m: Array, heading: complex) -> Array:
+    """`heading` is counted from the picture's x axis. Near a diagonal, a vehicle's box is square and tells nothing."""
+    length, width = sides_m.T if abs(heading.real) > abs(heading.imag) else sides_m.T[::-1]
+    return (length > np.maximum(_MIN_LENGTH_M, _MIN_SLIMNESS * width)) & (width > _WIDTHS_M[0]) & (width < _WIDTHS_M[1])

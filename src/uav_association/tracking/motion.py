@@ -1,14 +1,12 @@
-"""Two Kalman filters per track, parked and driving, mixed as an interacting multiple model.
-
-Noise is the same along both axes, so each covariance is a few scalars and all tracks step at once.
-"""
+"""Two Kalman filters per track, parked and driving, mixed as an interacting multiple model."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from uav_association.assignment import norm2
-from uav_core.arrays import Array, Table
+from uav_association.tracking.kalman import Steady
+from uav_core.arrays import Array
 
 _POSE_WANDER = 0.08  # m^2/s: a parked vehicle seems to drift with the UAV's own error
 _ACCELERATION = 3.0  # m^2/s^3
@@ -20,29 +18,18 @@ _MIN_CHANCE = 1e-4
 
 
 @dataclass
-class Motion(Table):
-    driving: Array  # the probability of the driving model
+class Motion(Steady):
+    """The driving model, and these."""
+
+    driving: Array  # its probability
     rest: Array  # the parked model's position and variance
     rest_var: Array
-    xy: Array  # the driving model's position, velocity and covariance
-    velocity: Array
-    pp: Array
-    pv: Array
-    vv: Array
 
     @classmethod
     def start(cls, z: Array, var: Array) -> "Motion":
         n = len(z)
-        return cls(
-            np.full(n, _NEW_DRIVING),
-            z.copy(),
-            var.copy(),
-            z.copy(),
-            np.zeros(n, complex),
-            var.copy(),
-            np.zeros(n),
-            np.full(n, _NEW_SPEED_M_S**2),
-        )
+        driving = z.copy(), np.zeros(n, complex), var.copy(), np.zeros(n), np.full(n, _NEW_SPEED_M_S**2)
+        return cls(*driving, np.full(n, _NEW_DRIVING), z.copy(), var.copy())
 
     @property
     def position(self) -> Array:
@@ -62,10 +49,9 @@ class Motion(Table):
         self.velocity *= 1 - started
         self.rest += stopped * gap
         self.rest_var = rest_var + _POSE_WANDER * dt
-        self.xy += self.velocity * dt - started * gap
-        self.pp += dt * (2 * self.pv + dt * self.vv + _POSE_WANDER) + _ACCELERATION * dt**3 / 3
-        self.pv += dt * self.vv + _ACCELERATION * dt**2 / 2
-        self.vv += _ACCELERATION * dt
+        self.xy -= started * gap
+        self.pp += _POSE_WANDER * dt
+        self.coast(dt, _ACCELERATION)
 
     def densities(self, rows: Array, z: Array, var: Array) -> tuple[Array, Array]:
         """Per square metre, of `z` under the parked and the driving model, each times the model's probability."""
@@ -82,9 +68,4 @@ class Motion(Table):
         gain = rest_var / (rest_var + var)
         self.rest[rows] += gain * (z - self.rest[rows])
         self.rest_var[rows] = gain * var
-        pp, pv, innovation = self.pp[rows], self.pv[rows], z - self.xy[rows]
-        gain, speed_gain = pp / (pp + var), pv / (pp + var)
-        self.xy[rows] += gain * innovation
-        self.velocity[rows] += speed_gain * innovation
-        self.pp[rows], self.pv[rows] = gain * var, speed_gain * var
-        self.vv[rows] -= speed_gain * pv
+        self.fix(rows, z, var)

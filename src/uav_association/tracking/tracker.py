@@ -6,16 +6,18 @@ import numpy as np
 
 from uav_association.appearance import embed, to_jpeg
 from uav_association.assignment import as_points, assign, pairs_within
+from uav_association.tracking.footprints import VIEW_MARGIN_PX, Footprints
+from uav_association.tracking.lateness import Lateness
 from uav_association.tracking.measurements import Measurements, measure
 from uav_association.tracking.motion import Motion
-from uav_association.tracking.records import COUNTED_MISSES, Records
+from uav_association.tracking.records import COUNTED_MISSES, ONES, Records
 from uav_association.tracking.stuck import Stillness, StuckSpots
 from uav_core.arrays import Array
 from uav_core.camera import View, inside
 from uav_core.detections import UNKNOWN_CLASS, Detections
 from uav_core.geodesy import Origin
 from uav_core.poses import NS
-from uav_core.radio import Bulletin, Footprint, Thumbnail, TrackSummary
+from uav_core.radio import Bulletin, Thumbnail, TrackSummary
 from uav_core.settings import TrackerSettings
 
 NO_TRACK = 0
@@ -23,12 +25,10 @@ _MIN_NEW_PER_M2, _NEW_AVERAGING = 5e-5, 0.1
 _GATE_SIGMAS = 4.0
 _MAX_GATE_M = 40.0
 _SAME_VEHICLE_M = 1.2  # no two vehicles stand closer
-_VIEW_MARGIN_PX = 14.0  # nearer the edge, a vehicle may be cut off and a miss means nothing
 _OUT_OF_VIEW_NS, _LOST_DRIVING_NS, _LOST_PARKED_NS = 2 * NS, 3 * NS // 2, 20 * NS
-_FOOTPRINT_EVERY_NS = 2 * NS // 5
+_STRAYED_M_S = 5.0  # a stuck box's track that falls so far behind the UAV has caught on to something real
 _MAX_CLASSES = 1000
 _CUT_CROP_QUALITY = 0.3
-_ONES = np.array([value.bit_count() for value in range(1 << 16)], np.uint8)
 
 
 class Tracker:
@@ -38,16 +38,17 @@ class Tracker:
         none = np.zeros(0, complex)
         self._records = Records.start(np.zeros(0, int), none, 0, 0)
         self._motion = Motion.start(none, none.real)
-        self._stillness = Stillness(none, none.copy(), np.zeros(0, int), np.zeros(0))
+        self._stillness = Stillness.start(Measurements(*[none] * 7, np.zeros(0, bool)))
+        self._lateness = Lateness()
         self._spots = StuckSpots()
         self._classes: dict[str, int] = {}
         self._past_views: deque[tuple[int, Array]] = deque(maxlen=COUNTED_MISSES + self._settings.confirm_frames)
-        self._stamp_ns = self._footprint_ns = -NS
+        self._stamp_ns = -NS
         self._frames = self._last_id = 0
         self._new_per_m2 = _MIN_NEW_PER_M2  # of boxes that are new or false; a match must be likelier than that
         self._summaries: list[TrackSummary] = []
         self._thumbnails: list[Thumbnail] = []
-        self._footprints: list[Footprint] = []
+        self._footprints = Footprints(self._settings)
 
     def update(
         self, stamp_ns: int, view: View, detections: Detections, usable: bool = True, sure_score: float = 0.0
@@ -58,7 +59,8 @@ class Tracker:
         Boxes under `sure_score` keep a track going, but fusion does not show a vehicle on their word alone.
         """
         self._advance(stamp_ns)
-        found = self._spots.filter(measure(detections, view), stamp_ns / NS)
+        view = self._lateness.steady(stamp_ns / NS, view)
+        found = self._spots.filter(measure(detections, view, self._lateness.velocity), stamp_ns / NS)
         rows, boxes = self._match(found)
         self._correct(rows, found[boxes])
         self._note_clutter(len(found) - len(boxes), view)
@@ -68,9 +70,9 @@ class Tracker:
         ids = np.full(len(detections), NO_TRACK)
         ids[found.box[boxes]] = self._records.id[rows]
         self._confirm()
-        self._prune()
+        self._prune(view)
         if usable:
-            self._note_footprint(view)
+            self._footprints.note(self._stamp_ns, view)
         return ids
 
     def bulletin(self, origin: Origin | None) -> Bulletin:
@@ -78,11 +80,19 @@ class Tracker:
 
         How often it is called makes no difference to what the ground ends up with.
         """
-        self._summarise(self._records.changed, false=self._stillness.suspect(self._records.hits))
+        self._summarise(self._records.changed, false=self._stillness.judge(self._records.hits)[0])
         bulletin = Bulletin(
-            self.uav, self.boot, self._stamp_ns, origin, self._summaries, self._thumbnails, self._footprints
+            self.uav,
+            self.boot,
+            self._stamp_ns,
+            origin,
+            self._summaries,
+            self._thumbnails,
+            self._footprints.take(),
+            self._lateness.seconds,
+            self._lateness.sigma_s,
         )
-        self._summaries, self._thumbnails, self._footprints = [], [], []
+        self._summaries, self._thumbnails = [], []
         return bulletin
 
     def _advance(self, stamp_ns: int) -> None:
@@ -105,6 +115,8 @@ class Tracker:
     def _correct(self, rows: Array, found: Measurements) -> None:
         self._motion.correct(rows, found.z, found.var)
         self._stillness.observe(rows, found)
+        parked = found.whole & self._records.confirmed[rows] & ~self._records.moving[rows]
+        self._lateness.observe(self._records.id[rows[parked]], found.pixel[parked])
 
     def _note_clutter(self, unmatched: int, view: View) -> None:
         area_m2 = view.camera.width * view.camera.height * view.central_metres_per_pixel**2
@@ -126,12 +138,13 @@ class Tracker:
         return np.concatenate([rows, count + np.arange(len(new))]), np.concatenate([boxes, unmatched])
 
     def _record(self, rows: Array, found: Measurements, detections: Detections, view: View, usable: bool) -> None:
-        records, boxes, borders = self._records, detections[found.box], view.borders(_VIEW_MARGIN_PX)
+        records, boxes, borders = self._records, detections[found.box], view.borders(VIEW_MARGIN_PX)
         in_view = inside(borders, as_points(self._motion.position)) & usable
         in_view[rows] = True
         records.note_frame(in_view, self._stamp_ns)
         records.note_boxes(rows, boxes.scores, self._class_columns(boxes.labels), found.whole, self._stamp_ns)
-        records.note_places(rows, found, self._motion, view)
+        records.note_places(rows, found, self._motion, view, self._lateness.velocity)
+        records.note_paths(rows, found, self._motion, self._stamp_ns)
         records.note_motion(rows, found.whole, self._motion, view)
         has_crop = np.array([crop is not None for crop in boxes.crops], bool)
         records.note_crops(rows, boxes.crops, has_crop * boxes.scores * np.where(found.whole, 1, _CUT_CROP_QUALITY))
@@ -152,7 +165,7 @@ class Tracker:
     def _confirm(self) -> None:
         """On confirmation, a track is also charged with the frames that showed its place before it had a box."""
         records, window = self._records, (1 << self._settings.confirm_frames) - 1
-        rows = np.flatnonzero(~records.confirmed & (_ONES[records.recent & window] >= self._settings.confirm_hits))
+        rows = np.flatnonzero(~records.confirmed & (ONES[records.recent & window] >= self._settings.confirm_hits))
         records.confirmed[rows] = True
         if len(rows) and self._past_views:
             stamps, borders = map(np.array, zip(*self._past_views, strict=True))
@@ -161,27 +174,30 @@ class Tracker:
             shown = inside(borders, as_points(then).reshape(*then.shape, 2)) & (before_s > 0)
             records.views[rows] += np.minimum(shown.sum(axis=0), COUNTED_MISSES)
 
-    def _prune(self) -> None:
+    def _prune(self, view: View) -> None:
         records, now = self._records, self._stamp_ns
-        false = self._stuck() | self._doubles()
+        suspect, stuck = self._stillness.judge(records.hits)
+        strayed = self._stillness.tainted & (np.abs(self._motion.velocity - self._lateness.velocity) > _STRAYED_M_S)
+        false = self._mask_stuck(stuck | strayed) | self._doubles()
+        driven_off = records.moving & ~view.sees(as_points(self._motion.xy), -VIEW_MARGIN_PX)
         patience_ns = np.where(self._motion.driving > 0.5, _LOST_DRIVING_NS, _LOST_PARKED_NS)
         hopeless = records.misses > self._settings.confirm_frames - self._settings.confirm_hits
         ended = (
             false
+            | driven_off
             | (now - records.in_view_ns > _OUT_OF_VIEW_NS)
             | (hopeless & (~records.confirmed | (now - records.last_ns > patience_ns)))
         )
         if ended.any():
-            self._summarise(ended & (records.changed | false), false | self._stillness.suspect(records.hits))
+            self._summarise(ended & (records.changed | false), false | suspect)
             self._records, self._motion, self._stillness = (
                 records[~ended],
                 self._motion[~ended],
                 self._stillness[~ended],
             )
 
-    def _stuck(self) -> Array:
-        """Tracks that stay put in the picture. Their pixels become stuck spots."""
-        stuck = self._stillness.stuck(self._records.hits)
+    def _mask_stuck(self, stuck: Array) -> Array:
+        """Their pixels become stuck spots. Returns them with the other tracks that live on such spots."""
         if stuck.any():
             self._spots.add(self._stillness.pixel[stuck], self._stamp_ns / NS)
             stuck |= self._records.moving & (self._stillness.lead > 1) & self._spots.covers(self._stillness.pixel)
@@ -201,9 +217,7 @@ class Tracker:
     def _summarise(self, due: Array, false: Array) -> None:
         records, names = self._records, list(self._classes)
         rows = np.flatnonzero(due & records.confirmed & (records.sent | ~false))
-        self._summaries += [
-            records.summary(row, self._motion, names, self._frames, bool(false[row])) for row in rows.tolist()
-        ]
+        self._summaries += [records.summary(row, names, self._frames, bool(false[row])) for row in rows.tolist()]
         records.sent[rows], records.changed[rows] = True, False
         rows = rows[records.crop_is_new[rows] & ~false[rows]]
         records.crop_is_new[rows] = False
@@ -212,10 +226,3 @@ class Tracker:
             Thumbnail(int(track), self._frames, to_jpeg(crop), embedding)
             for track, crop, embedding in zip(records.id[rows], crops, embed(crops), strict=True)
         ]
-
-    def _note_footprint(self, view: View) -> None:
-        if self._stamp_ns - self._footprint_ns >= _FOOTPRINT_EVERY_NS:
-            corners = view.footprint(_VIEW_MARGIN_PX, self._settings.max_m_per_px)
-            if len(corners) >= 3:
-                self._footprints.append(Footprint(self._stamp_ns, corners))
-                self._footprint_ns = self._stamp_ns

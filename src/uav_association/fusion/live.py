@@ -1,0 +1,176 @@
+"""A map that is kept up to date in flight, at a cost that does not grow with the mission.
+
+An update solves only the ground that has changed, with the land around it and the biases of the last whole map. The whole
+map is solved again each time the mission has grown by a quarter, which is a constant cost for each track too.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import product
+
+import numpy as np
+
+from uav_association.assignment import as_points
+from uav_association.fusion.fusion import Fusion
+from uav_association.fusion.sightings import to_fleet_frame
+from uav_association.fusion.store import SortieKey, SortieStore
+from uav_core.arrays import Array
+from uav_core.cues import Cues
+from uav_core.geodesy import Origin
+from uav_core.poses import NS
+from uav_core.radio import Bulletin
+from uav_core.settings import Settings
+from uav_core.targets import Target, TargetMap, TrackKey
+
+_SMALL = 600  # tracks and footprints; so small a map is always solved whole
+_GROWTH = 1.25
+_CELL_M, _VISIT_NS, _VISITS_KEPT = 60.0, 60 * NS, 8
+_HANDOVER_NS = 40 * NS
+Cell = tuple[int, int]
+
+
+@dataclass
+class _Visit:
+    """What one sortie left in one cell within a minute."""
+
+    tracks: set[int] = field(default_factory=set)
+    footprints: set[int] = field(default_factory=set)
+
+
+class LiveMap:
+    def __init__(self, settings: Settings) -> None:
+        self.fusion = Fusion(settings)
+        self.is_whole = True  # the map is what `Fusion.solve` gives for all that has been received
+        self._map = TargetMap([])
+        self._waiting: list[Bulletin] = []
+        self._size = self._size_solved = 0
+        self._origin: Origin | None = None  # of the cells
+        self._visits: dict[Cell, dict[tuple[int, SortieKey], _Visit]] = defaultdict(dict)
+        self._drivers: dict[TrackKey, int] = {}  # when each was last seen, if lately
+        self._cue_cells: dict[Cell, list[int]] | None = None
+        self._targets: dict[str, Target] = {}
+        self._owners: dict[TrackKey | str, str] = {}  # the target of each track and cue
+
+    def receive(self, bulletin: Bulletin) -> None:
+        store = self.fusion.stores[bulletin.uav, bulletin.boot]
+        self._size -= len(store.tracks) + len(store.footprints)
+        self.fusion.receive(bulletin)
+        self._size += len(store.tracks) + len(store.footprints)
+        self._waiting.append(bulletin)
+        self.is_whole = False
+
+    def set_cues(self, cues: Cues) -> None:
+        self.fusion.cues, self._cue_cells, self._size_solved, self.is_whole = cues, None, 0, False
+
+    def update(self, whole: bool = False) -> TargetMap:
+        changed = self._index_news()
+        outgrown = self._size < _SMALL or self._size > _GROWTH * self._size_solved
+        if whole or outgrown or self.fusion.settings.profile == "paper" or self._map.origin is None:
+            self._map, self._size_solved, self.is_whole = self.fusion.solve(), self._size, True
+            self._targets, self._owners = {}, {}
+            self._take(self._map.targets)
+        elif changed:
+            self._solve_around(changed, self._map.origin)
+        return self._map
+
+    def _index_news(self) -> set[Cell]:
+        """Returns the cells that have changed. A sortie's news waits until it has a fix."""
+        changed, waiting, self._waiting = set(), self._waiting, []
+        for bulletin in waiting:
+            key = bulletin.uav, bulletin.boot
+            if (own := self.fusion.stores[key].origin) is None:
+                self._waiting.append(bulletin)
+                continue
+            self._origin = self._origin or own
+            places = [track.xy for track in bulletin.tracks] + [
+                each.corners.mean(axis=0) for each in bulletin.footprints
+            ]
+            cells = _cells(as_points(to_fleet_frame(np.array(places), own, self._origin)))
+            for cell, track in zip(cells, bulletin.tracks, strict=False):
+                self._visit(cell, key, track.last_ns).tracks.add(track.id)
+                if track.moving or track.path:
+                    self._drivers[(*key, track.id)] = track.last_ns
+            for cell, footprint in zip(cells[len(bulletin.tracks) :], bulletin.footprints, strict=True):
+                self._visit(cell, key, footprint.stamp_ns).footprints.add(footprint.stamp_ns)
+            if self._map.origin:
+                self._map.footprints.setdefault(bulletin.uav, []).extend(
+                    as_points(to_fleet_frame(each.corners, own, self._map.origin)) for each in bulletin.footprints
+                )
+            changed.update(cells)
+        newest_ns = max(self._drivers.values(), default=0)
+        self._drivers = {
+            track: seen_ns for track, seen_ns in self._drivers.items() if seen_ns > newest_ns - _HANDOVER_NS
+        }
+        return changed
+
+    def _visit(self, cell: Cell, key: SortieKey, stamp_ns: int) -> _Visit:
+        visits = self._visits[cell]
+        visit = visits.setdefault((stamp_ns // _VISIT_NS, key), _Visit())
+        if len(visits) > _VISITS_KEPT:
+            del visits[min(visits)]
+        return visit
+
+    def _solve_around(self, changed: set[Cell], origin: Origin) -> None:
+        around = {(x + dx, y + dy) for x, y in changed for dx, dy in product((-1, 0, 1), repeat=2)}
+        stores, (cues, cue_cells) = self._stores_in(around), self._cues_in(around)
+        inner = {
+            (*key, track)
+            for cell in changed
+            for (_, key), visit in self._visits[cell].items()
+            for track in visit.tracks
+        }
+        inner_cues = {cue for cue, cell in zip(cues.ids, cue_cells, strict=True) if cell in changed}
+        part = self.fusion.solve_part(stores, origin, cues)
+        fresh = [
+            t for t in part.targets if (not inner.isdisjoint(t.tracks) if t.is_vehicle else t.sar_id in inner_cues)
+        ]
+        solved = {(*key, track) for key, store in stores.items() for track in store.tracks}
+        fresh = [kept for target in fresh if (kept := self._with_past(target, inner, solved))]
+        parts: list[TrackKey | str] = [*inner, *(key for target in fresh for key in _parts(target))]
+        for name in {self._owners.get(key) for key in parts}:
+            self._targets.pop(name or "", None)
+        self._take(fresh)
+        self._map = replace(self._map, targets=list(self._targets.values()))
+
+    def _with_past(self, target: Target, inner: set[TrackKey], solved: set[TrackKey]) -> Target | None:
+        """A vehicle keeps the tracks that this part left out. A cue stays with a vehicle that is outside it."""
+        if not target.is_vehicle:
+            holder = self._targets.get(self._owners.get(target.sar_id or "", ""))
+            return None if holder and holder.is_vehicle and inner.isdisjoint(holder.tracks) else target
+        before = [self._targets.get(self._owners.get(track, "")) for track in target.tracks]
+        past = {track for each in before if each for track in each.tracks if track not in solved}
+        tracks = (*sorted(past), *target.tracks)
+        return replace(target, tracks=tracks, seen_by=tuple(sorted({uav for uav, _, _ in tracks})))
+
+    def _take(self, targets: Iterable[Target]) -> None:
+        for target in targets:
+            self._targets[target.id] = target
+            self._owners |= dict.fromkeys(_parts(target), target.id)
+
+    def _stores_in(self, cells: set[Cell]) -> dict[SortieKey, SortieStore]:
+        wanted: dict[SortieKey, _Visit] = defaultdict(_Visit)
+        for (_, key), visit in (each for cell in cells & self._visits.keys() for each in self._visits[cell].items()):
+            wanted[key].tracks |= visit.tracks
+            wanted[key].footprints |= visit.footprints
+        for uav, boot, track in self._drivers:
+            wanted[uav, boot].tracks.add(track)
+        return {key: self.fusion.stores[key].only(wanted[key].tracks, wanted[key].footprints) for key in sorted(wanted)}
+
+    def _cues_in(self, cells: set[Cell]) -> tuple[Cues, list[Cell]]:
+        assert self._origin is not None
+        cues = self.fusion.cues
+        if self._cue_cells is None:
+            self._cue_cells = defaultdict(list)
+            for row, cell in enumerate(_cells(self._origin.to_local(cues.latitude, cues.longitude))):
+                self._cue_cells[cell].append(row)
+        found = sorted((row, cell) for cell in cells for row in self._cue_cells.get(cell, ()))
+        return cues[np.array([row for row, _ in found], int)], [cell for _, cell in found]
+
+
+def _cells(points: Array) -> list[Cell]:
+    return [(x, y) for x, y in (points // _CELL_M).astype(int).tolist()]
+
+
+def _parts(target: Target) -> list[TrackKey | str]:
+    return [*target.tracks, *filter(None, [target.sar_id])]

@@ -1,0 +1,114 @@
+"""Algorithm 2: appearance and geometry between UAVs, then the check against SAR."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from uav_association.assignment import as_complex, as_points
+from uav_association.fusion.biases import Biases
+from uav_association.fusion.coverage import Coverage
+from uav_association.fusion.driving import Journey, find_journeys, sliding_sorties
+from uav_association.fusion.groups import as_pattern
+from uav_association.fusion.parked import group_parked
+from uav_association.fusion.registration import Pattern
+from uav_association.fusion.sar_check import NO_VEHICLE, NOT_SEEN, Verdicts, check_cues
+from uav_association.fusion.sightings import Sightings, gather
+from uav_association.fusion.store import SortieKey, SortieStore
+from uav_association.fusion.vehicles import Vehicle, cue_target, describe
+from uav_core.arrays import Array
+from uav_core.cues import Cues
+from uav_core.geodesy import Origin
+from uav_core.settings import Settings
+from uav_core.targets import Target, TargetMap
+
+_SLIDING = (
+    "most vehicles seem to creep, so the ground's height (pose.ground_z_m) or the heading is probably far off. "
+    "They may stand on the map more than once, and no cue is rejected on this UAV's word."
+)
+_LATE = (
+    "its pictures are stamped about {:.0f} ms late. The map allows for that; to mend it at the source, "
+    "take {:.2f} off camera.time_offset_s."
+)
+_NOTABLY_LATE_S = 0.08
+Recalled = dict[SortieKey | None, Array]  # each sortie's biases, and under None the pass's
+
+
+@dataclass(frozen=True)
+class Solution:
+    map: TargetMap  # its vehicles come first, oldest first, and have no ids yet
+    recalled: Recalled = field(default_factory=dict)
+
+
+def make_map(
+    stores: dict[SortieKey, SortieStore], origin: Origin, cues: Cues, settings: Settings, recalled: Recalled
+) -> Solution:
+    """Of sorties that have an origin, and cues near them. `recalled` is what a larger map has found."""
+    keys, sorties = list(stores), list(stores.values())
+    sightings, classes = gather(sorties, origin, settings.fusion.min_hit_share)
+    sliding = sliding_sorties(sightings)
+    coverage = Coverage([replace(s, footprints={}) if k in sliding else s for k, s in enumerate(sorties)], origin)
+    biases = Biases(sightings, len(sorties), settings.fusion, settings.sar.offset_m)
+    biases.observe_lateness(*np.array([store.lateness for store in sorties]).T)
+    for key in (key for key in (None, *keys) if key in recalled):
+        biases.remind(key and keys.index(key), recalled[key])
+
+    members = group_parked(sightings, coverage, biases)
+    parked = _pattern(sightings, members, biases)
+    journeys = find_journeys(sightings, parked, members, biases)
+    vehicles, pattern = _all_vehicles(sightings, members, journeys, biases)
+    firm = np.array([sightings.firm[vehicle.rows].any() for vehicle in vehicles], bool)
+    cue_z = as_complex(origin.to_local(cues.latitude, cues.longitude))
+    drove = np.arange(len(vehicles)) >= len(vehicles) - len(journeys)
+    verdicts = check_cues(cue_z, pattern, firm, drove, coverage, biases, settings.sar)
+
+    sar_ids = dict(zip(verdicts.vehicle.tolist(), cues.ids, strict=True))
+    shown = [replace(each, sar_id=sar_ids.get(k)) for k, each in enumerate(vehicles) if firm[k] or k in sar_ids]
+    final = _pattern(sightings, [vehicle.placed_by for vehicle in shown], biases)
+    shared_var = settings.fusion.shared_bias_m**2
+    sigma_m = np.sqrt(final.var + biases.variance(final.jacobian) + shared_var)
+    targets = describe(shown, final.z, sigma_m, sightings, classes, keys, origin)
+    targets += _cue_targets(cues, verdicts, origin, shared_var)
+
+    footprints: dict[str, list[Array]] = defaultdict(list)
+    for (uav, _), outlines, shift in zip(keys, coverage.outlines, biases.sortie_shifts, strict=True):
+        footprints[uav] += [as_points(outline - shift) for outline in outlines]
+    warnings = {keys[sortie][0]: _SLIDING for sortie in sliding}
+    for (uav, _), late_s, sigma_s in zip(keys, *biases.lateness_s, strict=True):
+        if late_s > max(_NOTABLY_LATE_S, 3 * sigma_s):
+            warnings.setdefault(uav, _LATE.format(round(1000 * late_s, -1), late_s))
+    offset, poses = biases.recall()
+    return Solution(
+        TargetMap(
+            targets, origin, dict(footprints), verdicts.offset if len(cues) else None,
+            [f"{uav}: {text}" for uav, text in sorted(warnings.items())],
+        ),
+        dict(zip(keys, poses, strict=True)) | ({None: offset} if verdicts.offset.matches else {}),
+    )  # fmt: skip
+
+
+def _pattern(sightings: Sightings, members: list[Array], biases: Biases) -> Pattern:
+    groups = np.repeat(np.arange(len(members)), [len(rows) for rows in members])
+    return as_pattern(sightings, np.concatenate([groups[:0], *members]), groups, biases)
+
+
+def _all_vehicles(
+    sightings: Sightings, members: list[Array], journeys: list[Journey], biases: Biases
+) -> tuple[list[Vehicle], Pattern]:
+    """Those that never moved, then the others; and where SAR could have seen each. That is nowhere for a passer-by."""
+    left = np.setdiff1d(np.arange(len(members)), [group for journey in journeys for group in journey.stands])
+    vehicles = [Vehicle(members[group], members[group]) for group in left]
+    for journey in journeys:
+        stays = [*journey.rows[:, None], *(members[group] for group in journey.stands)]
+        vehicles.append(Vehicle(np.concatenate(stays), max(stays, key=lambda rows: sightings.last_ns[rows].max())))
+    pattern = _pattern(sightings, [vehicle.placed_by for vehicle in vehicles], biases)
+    pattern.z[len(left) :] = [np.nan if journey.first_rest is None else journey.first_rest for journey in journeys]
+    return vehicles, pattern
+
+
+def _cue_targets(cues: Cues, verdicts: Verdicts, origin: Origin, shared_var: float) -> list[Target]:
+    left = verdicts.vehicle == NO_VEHICLE
+    latitudes, longitudes = origin.to_geodetic(as_points(verdicts.z[left]))
+    sigma_m = float(np.sqrt(verdicts.sigma_m**2 + shared_var))
+    places = zip(cues.ids[left], latitudes.tolist(), longitudes.tolist(), verdicts.empty_ns[left].tolist(), strict=True)
+    return [cue_target(cue, north, east, sigma_m, None if ns == NOT_SEEN else ns) for cue, north, east, ns in places]

@@ -1,0 +1,1 @@
+"""Tracking and matching in the picture alone, for cameras whose pose is not known."""
