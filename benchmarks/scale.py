@@ -38,8 +38,9 @@ def fleets():
     for mission, job, own_s, fusion_s in zip(missions, jobs, tracking_s, medians_s(*jobs, runs=3), strict=True):
         figures = score(job().targets, Truth.model_validate(mission.truth))
         print(
-            f"{len(mission.flights)} UAVs, {len(mission.scene.vehicles)} vehicles: target_f1 {figures['target_f1']:.3f}, "
-            f"sar_f1 {figures['sar_f1']:.3f}; trackers {own_s:.2f} s, fusion {fusion_s:.3f} s and {peak_mb(job):.1f} MB",
+            f"{len(mission.flights)} UAVs, {len(mission.scene.vehicles)} vehicles: "
+            f"target_f1 {figures['target_f1']:.3f}, sar_f1 {figures['sar_f1']:.3f}; "
+            f"trackers {own_s:.2f} s, fusion {fusion_s:.3f} s and {peak_mb(job):.1f} MB",
             flush=True,
         )
 

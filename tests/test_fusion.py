@@ -126,6 +126,29 @@ def test_ids_stay_as_the_map_grows():
     )
 
 
+def test_a_wrong_early_match_is_undone_when_more_is_seen():
+    row = np.array([(0, 0), (5, 0), *CARS[1:] + np.array([70, 0])])
+    fusion, shared = Fusion(), []
+    for bulletin in survey("a", row[1:], route=(-40, 160)) + survey(
+        "b", np.delete(row, 1, 0), (5, 0), route=(-40, 160)
+    ):
+        fusion.receive(bulletin)
+        shared.append([len(target.seen_by) for target in fusion.solve().targets])
+    assert any(each[:1] == [2] for each in shared)
+    assert sorted(shared[-1]) == [1, 1] + [2] * 5
+
+
+def test_a_gnss_error_that_drifts_by_metres_does_not_double_vehicles():
+    cars = np.random.default_rng(0).uniform([0, -20], [600, 20], (60, 2))
+    cars = cars[[k for k in range(60) if np.hypot(*(cars[:k] - cars[k]).T).min(initial=9) > 4]]
+
+    def as_drifted(time_s):
+        return cars + np.array([0, 0.05 * time_s])
+
+    targets = solve(survey("a", cars, route=(-40, 640)) + survey("b", as_drifted, route=(640, -40))).targets
+    assert [target.seen_by for target in targets] == [("a", "b")] * len(cars)
+
+
 def test_a_merge_keeps_the_older_id_whatever_the_class_and_a_split_gives_the_other_back():
     names, a, b = Names(), ("a", 0, 1), ("b", 0, 1)
     assert [name.id for name in names.give([([a], "car"), ([b], "van")])] == ["car_1", "van_1"]

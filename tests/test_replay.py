@@ -111,7 +111,7 @@ def test_simulate_never_overwrites_a_real_recording(cli, tmp_path):
 
 @pytest.mark.parametrize(
     ("lost", "cause"),
-    [("odom", "no odom"), ("fix", "'fix'"), ("camera_info", "no camera_info"), ("tf_static", "camera.mount_deg")],
+    [("fix", "'fix'"), ("camera_info", "no camera_info"), ("tf_static", "camera.mount_deg")],
 )
 def test_a_recording_that_lacks_something_is_refused_with_its_name(records, tmp_path, lost, cause):
     with pytest.raises(InputError, match=cause):

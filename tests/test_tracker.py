@@ -43,6 +43,11 @@ def test_a_box_that_stays_put_in_the_picture_is_dropped(speed):
     assert [each.xy for each in tracks] == [pytest.approx((20, -10), abs=0.05)]
 
 
+def test_under_a_steady_camera_a_car_that_keeps_pace_is_known_by_its_shape():
+    (car,), _ = track(lambda frame, view: Detections.from_boxes([300, 200, 14, 35], [0.8], ["car"]), 100)
+    assert (car.hits, *car.velocity) == pytest.approx((100, 8, 0), abs=0.1)
+
+
 def test_a_car_under_a_hovering_uav_is_kept():
     tracks, _ = track(lambda frame, view: boxes_of(view, [(3, 4)]), 100, speed=0)
     assert [(each.hits, each.moving) for each in tracks] == [(100, False)]

@@ -82,7 +82,7 @@ def find_journeys(sightings: Sightings, parked: Pattern, members: Sequence[Array
 
 
 def _routes(tracks: Sightings, biases: Biases, zero_ns: int) -> list[Route]:
-    """Each track's waypoints in the fleet's frame, less the biases. Its last place closes a path that has too few."""
+    """Waypoints in the fleet's frame, less the biases. A track's last place closes a path that is too short."""
     paths = [
         np.array(
             path

@@ -1,7 +1,7 @@
 """A map that is kept up to date in flight, at a cost that does not grow with the mission.
 
-An update solves only the ground that has changed, with the land around it and the biases of the last whole map. The whole
-map is solved again each time the mission has grown by a quarter, which is a constant cost for each track too.
+An update solves only the ground that has changed, with the land around it and the biases of the last whole map. The
+whole map is solved again each time the mission has grown by a quarter, which is a constant cost for each track too.
 """
 
 from collections import defaultdict

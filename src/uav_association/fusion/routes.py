@@ -68,7 +68,7 @@ class Route:
 
 
 def log_odds(a: Route, b: Route, apart_var: float) -> float:
-    """That they are one vehicle. `apart_var` is the doubt, per axis, in where one's UAV has things against the other's."""
+    """That they are one vehicle. `apart_var` is the doubt, per axis, between the two UAVs' biases."""
     a, b = (a, b) if a.times_s[0] <= b.times_s[0] else (b, a)
     var = apart_var + a.var + b.var + _POINT_M**2
     if min(a.times_s[-1], b.times_s[-1]) - b.times_s[0] > 1:

@@ -11,8 +11,8 @@ _MAX_COMPARISONS = 2e9
 def position_similarity(queries: Array, points: Array) -> Array:
     """(N, M), from two complex patterns. NaN if either has a single point, and so no relative position.
 
-    Each of a query's n vectors to the other queries takes its largest cosine with a point's vectors to the other points,
-    and their sum is divided by n.
+    Each of a query's n vectors to the other queries takes its largest cosine with a point's vectors to the other
+    points, and their sum is divided by n.
     """
     similarity = np.full((len(queries), len(points)), np.nan)
     if min(similarity.shape) < 2:

@@ -1,7 +1,7 @@
 """Boxes that stay put in the picture while the ground moves: dirt, landing gear, overlays, dead pixels.
 
-A vehicle that keeps pace with the UAV stays put too, but it swings about the picture as the camera rocks. Under a camera
-that does not rock, it is known by its shape: long in the direction of flight.
+A vehicle that keeps pace with the UAV stays put too, but it swings about the picture as the camera rocks. Under a
+camera that does not rock, it is known by its shape: long in the direction of flight.
 """
 
 from dataclasses import dataclass

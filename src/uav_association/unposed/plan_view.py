@@ -6,6 +6,7 @@ and a turn.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -51,6 +52,7 @@ class PlanView:
         self._points = self._measure(boxes)
         self._frames = boxes.by_frame()
         self.times_s = boxes.time_s[[rows[0] for rows in self._frames]]
+        self.crowd = len(boxes) / len(self._frames)
         self._frame_s = float(np.median(np.diff(self.times_s))) if len(self.times_s) > 1 else step_s
 
     def at(self, time_s: float) -> Snapshot:
@@ -62,6 +64,7 @@ class PlanView:
             replace(points, z=points.z + points.velocity * late_s / (2 * _HALF_SPAN_STEPS * self._step_s)), self._covers
         )
 
+    @cached_property
     def mosaic(self) -> "Mosaic":
         """The tracks that stand still, on one plane from which the camera's motion has been taken out."""
         count = self._points.track.max() + 1

@@ -1,6 +1,7 @@
 """A whole recording's boxes to tracks, with hindsight: stuck boxes are taken out, and short gaps are filled."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -63,7 +64,7 @@ def _stuck_spots(boxes: Boxes) -> Array:
         times_s = boxes.time_s[rows]
         numbers = np.arange(np.ceil(times_s[0] / _STEP_S), np.floor(times_s[-1] / _STEP_S) + 1)
         places = np.interp(numbers * _STEP_S, times_s, centres[rows]).tolist()
-        for number, move in zip(numbers.astype(int).tolist(), zip(places, places[1:], strict=False), strict=False):
+        for number, move in zip(numbers.astype(int).tolist(), pairwise(places), strict=False):
             steps.setdefault(number, []).append(move)
     suspects = np.concatenate([np.zeros(0, complex), *(_left_behind(*np.array(moves).T) for moves in steps.values())])
     rows, others = pairs_within(suspects, suspects, _STILL_PX)

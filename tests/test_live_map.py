@@ -1,0 +1,58 @@
+from unittest import mock
+
+import numpy as np
+import pytest
+from flights import fly, fuse, track
+from helpers import assert_same_targets
+
+from uav_association.fusion import fusion
+from uav_association.fusion.live import LiveMap
+from uav_core.settings import Settings
+from uav_report.scoring import Truth, score
+from uav_sim.kinds import MissionKind
+from uav_sim.mission import Mission
+
+
+@pytest.fixture(scope="module")
+def flight():
+    """A long mission, each update's map, and the tracks that each partial update solved."""
+    mission, live, maps, solved = (
+        Mission(MissionKind(length_m=1500, scattered=260, driving=6), 500, rate_hz=5),
+        LiveMap(Settings()),
+        [],
+        [],
+    )
+    bulletins = track(fly(mission), every_s=6)
+    live.set_cues(mission.cues)
+    with mock.patch.object(fusion, "make_map", wraps=fusion.make_map) as spy:
+        for bulletin in bulletins:
+            live.receive(bulletin)
+            maps.append(live.update())
+            if not live.is_whole:
+                solved.append(sum(len(store.tracks) for store in spy.call_args.args[0].values()))
+    return mission, bulletins, live, maps, solved
+
+
+def test_an_update_solves_only_the_ground_that_changed(flight):
+    _, bulletins, _, _, solved = flight
+    assert len(solved) > len(bulletins) / 3
+    assert max(solved) < len({(each.uav, own.id) for each in bulletins for own in each.tracks}) / 3
+
+
+def test_partial_updates_keep_the_map_right_and_each_id_cue_and_track_once(flight):
+    mission, _, live, maps, _ = flight
+    assert not live.is_whole
+    figures = score(maps[-1].targets, Truth.model_validate(mission.truth))
+    assert min(figures[name] for name in ("target_f1", "cross_uav", "sar_f1", "real_cues_kept")) > 0.95
+    for each in maps:
+        tracks = [track for target in each.targets for track in target.tracks]
+        assert len(set(tracks)) == len(tracks)
+        assert sorted(target.sar_id for target in each.targets if target.sar_id) == sorted(mission.cues.ids)
+
+
+def test_the_whole_map_is_replays_and_keeps_the_ids_given_in_flight(flight):
+    mission, bulletins, live, maps, _ = flight
+    whole = live.update(whole=True).targets
+    assert_same_targets(whole, fuse(bulletins, mission.cues).targets)
+    early = {track: target.id for target in maps[len(maps) * 3 // 4].targets for track in target.tracks}
+    assert np.mean([early[track] == target.id for target in whole for track in target.tracks if track in early]) > 0.97
