@@ -15,7 +15,7 @@ _MIN_HITS_DRIVING = 6  # three random boxes often lie on some line
 _LUCKY_HITS = 1.2  # taken off, so that a short track needs a higher share; 3 of 5 still passes
 _FAINT_HITS, _FAINT_SHARE = 5, 0.15
 _LEG_NS = 60 * NS
-_REVISIT_CELL_M, _REVISIT_NS = 6.0, 3 * NS
+_REVISIT_CELL_M, _REVISIT_NS = 6.0, 5 * NS
 _QUICK_DRIFT_M = 0.25  # what the estimate of the drift is too coarse to follow
 
 
