@@ -29,7 +29,7 @@ from uav_learning.torch_runtime import TorchRuntime
 
 SOURCE = Source(band="ir", labels={"OtherVehicle": "ignore"}, held_out=[])
 RECIPE = Recipe(
-    size="nano", classes=["car"], bands=["ir"], stand_ins=False, sources={"hit": SOURCE}, steps=2500, batch=16,
+    size="nano", classes=["car"], bands=["ir"], stand_ins=False, sources={"hit": SOURCE}, steps=2000, batch=16,
     crop_px=256, learning_rate=0.004,
 )  # fmt: skip
 

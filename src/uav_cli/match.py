@@ -29,9 +29,9 @@ def match_files(paths: Sequence[Path], frames_per_s: float, out: Path) -> None:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(file.with_ids(ids, name.name))
     own = [set(ids.tolist()) - {NO_ID} for ids in shared]
-    for name, ids in zip(names, own, strict=True):
-        common = ids & set().union(*(others for others in own if others is not ids))
-        terminal.out.print(f"{out / name}: {len(ids)} objects, {len(common)} of them shared with another camera")
+    for name, seen in zip(names, own, strict=True):
+        common = seen & set().union(*(others for others in own if others is not seen))
+        terminal.out.print(f"{out / name}: {len(seen)} objects, {len(common)} of them shared with another camera")
         if not common and len(own) > 1:
             terminal.warn(f"{name} has no pattern in common with another file, so its ids are its own.")
 

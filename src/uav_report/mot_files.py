@@ -41,7 +41,8 @@ def read_mot(path: Path) -> MotFile:
     lines = (_unzip(path) if path.suffix == ".gz" else read_text(path, _MAX_BYTES)).splitlines()
     if len(lines) > MAX_ROWS:
         raise InputError(f"{path} has {len(lines):,} rows; the limit is {MAX_ROWS:,}.")
-    places, rows = [], []
+    places: list[int] = []
+    rows: list[tuple[float, ...]] = []
     for place, line in enumerate(lines):
         if ";" in line and "," in line and not line.startswith("#"):
             raise InputError(
@@ -64,9 +65,9 @@ def read_mot(path: Path) -> MotFile:
     _check(table, path, places)
     whole = np.isfinite(table[:, 6]).all() and (table[:, 6] % 1 == 0).all()
     kinds = np.clip(table[:, 6], NO_KIND, _MAX_PX).astype(int) if whole else np.full(len(table), NO_KIND)
-    box = np.hstack([table[:, 2:4], np.maximum(table[:, 4:6], 1)])
+    sized = np.hstack([table[:, 2:4], np.maximum(table[:, 4:6], 1)])
     return MotFile(
-        lines, places, Boxes(table[:, 0], np.maximum(table[:, 1], NO_ID).astype(int), box, np.ones(len(table)), kinds)
+        lines, places, Boxes(table[:, 0], np.maximum(table[:, 1], NO_ID).astype(int), sized, np.ones(len(table)), kinds)
     )
 
 

@@ -96,7 +96,8 @@ def _routes(tracks: Sightings, biases: Biases, zero_ns: int) -> list[Route]:
     own_z = as_complex(np.array([track.xy for track in tracks.summary]))
     z, ends = as_complex(points[:, 1:3]) + (tracks.z - own_z)[owner], np.cumsum(counts)[:-1]
     velocity = np.concatenate([
-        np.gradient(each, path[:, 0]) if len(path) > 1 else [0] for each, path in zip(np.split(z, ends), paths, strict=True)
+        np.gradient(each, path[:, 0]) if len(path) > 1 else [0]
+        for each, path in zip(np.split(z, ends), paths, strict=True)
     ])  # fmt: skip
     seen = Geometry(**{field.name: getattr(tracks, field.name)[owner] for field in fields(Geometry)})
     seen = replace(

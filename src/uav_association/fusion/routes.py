@@ -38,7 +38,7 @@ class Route:
     var: float  # per axis, of the route as a whole
 
     def at(self, times_s: Array | float) -> Array:
-        return np.interp(times_s, self.times_s, self.z)
+        return np.asarray(np.interp(times_s, self.times_s, self.z))
 
     @cached_property
     def start(self) -> End:

@@ -39,7 +39,7 @@ def associate(stores: dict[SortieKey, SortieStore], origin: Origin, cues: Cues, 
     compared = len(cues) > 1 and np.bincount(sightings.sortie).max(initial=0) > 1
     unmatched = cues[~np.isin(cues.ids, [vehicle.sar_id or "" for vehicle in vehicles])]
     targets += listed_targets(unmatched, settings.sar.offset_m, int(sightings.last_ns.max()) if compared else None)
-    footprints = defaultdict(list)
+    footprints: dict[str, list[Array]] = defaultdict(list)
     for (uav, _), outlines in zip(stores, Coverage(list(stores.values()), origin).outlines, strict=True):
         footprints[uav] += map(as_points, outlines)
     return TargetMap(targets, origin, dict(footprints))
@@ -49,6 +49,7 @@ class _Pairing:
     def __init__(self, sightings: Sightings, cues: Cues, origin: Origin, thresholds: PaperSettings) -> None:
         self.groups: list[Group] = []
         self.sar_ids = np.array([track.sar_id for track in sightings.summary], object)
+        self._scores = [track.score for track in sightings.summary]
         self._sightings, self._cues, self._thresholds = sightings, cues, thresholds
         self._cue_z = as_complex(origin.to_local(cues.latitude, cues.longitude))
 
@@ -97,4 +98,4 @@ class _Pairing:
         return np.where(known, one @ two.T, (self._thresholds.delta + self._thresholds.gamma) / 2)
 
     def _joined(self, a: Group, b: Group) -> Group:
-        return sorted(a + b, key=lambda row: -self._sightings.summary[row].score)
+        return sorted(a + b, key=lambda row: -self._scores[row])

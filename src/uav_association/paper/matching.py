@@ -50,7 +50,7 @@ class PaperTracker:
         iou = overlaps(detections.boxes[:, None], np.reshape([entry.box for entry in known], (-1, 4)))  # line 5
         for entry in known:
             entry.frames += 1
-        for k in np.flatnonzero((detections.scores >= sure_score) & np.isfinite(ground[:, 0])):
+        for k in np.flatnonzero((detections.scores >= sure_score) & np.isfinite(ground[:, 0])).tolist():
             seen = _Entry(detections.boxes[k], detections.crops[k], self._describe(detections, k, ground[k], view))
             if iou[k].max(initial=0) > self._thresholds.alpha:  # lines 6 to 10
                 entry = known[iou[k].argmax()]

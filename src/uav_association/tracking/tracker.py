@@ -26,6 +26,7 @@ _GATE_SIGMAS = 4.0
 _MAX_GATE_M = 40.0
 _SAME_VEHICLE_M = 1.2  # no two vehicles stand closer
 _OUT_OF_VIEW_NS, _LOST_DRIVING_NS, _LOST_PARKED_NS = 2 * NS, 3 * NS // 2, 20 * NS
+_DRIVEN_OFF_NS = NS * 28 // 100
 _STRAYED_M_S = 5.0  # a stuck box's track that falls so far behind the UAV has caught on to something real
 _MAX_CLASSES = 1000
 _CUT_CROP_QUALITY = 0.3
@@ -38,7 +39,7 @@ class Tracker:
         none = np.zeros(0, complex)
         self._records = Records.start(np.zeros(0, int), none, 0, 0)
         self._motion = Motion.start(none, none.real)
-        self._stillness = Stillness.start(Measurements(*[none] * 7, np.zeros(0, bool)))
+        self._stillness = Stillness.start(Measurements(none, none, none, none, none, none, none, np.zeros(0, bool)))
         self._lateness = Lateness()
         self._spots = StuckSpots()
         self._classes: dict[str, int] = {}
@@ -70,7 +71,7 @@ class Tracker:
         ids = np.full(len(detections), NO_TRACK)
         ids[found.box[boxes]] = self._records.id[rows]
         self._confirm()
-        self._prune(view)
+        self._prune()
         if usable:
             self._footprints.note(self._stamp_ns, view)
         return ids
@@ -174,12 +175,12 @@ class Tracker:
             shown = inside(borders, as_points(then).reshape(*then.shape, 2)) & (before_s > 0)
             records.views[rows] += np.minimum(shown.sum(axis=0), COUNTED_MISSES)
 
-    def _prune(self, view: View) -> None:
+    def _prune(self) -> None:
         records, now = self._records, self._stamp_ns
         suspect, stuck = self._stillness.judge(records.hits)
         strayed = self._stillness.tainted & (np.abs(self._motion.velocity - self._lateness.velocity) > _STRAYED_M_S)
         false = self._mask_stuck(stuck | strayed) | self._doubles()
-        driven_off = records.moving & ~view.sees(as_points(self._motion.xy), -VIEW_MARGIN_PX)
+        driven_off = records.moving & (now - records.in_view_ns > _DRIVEN_OFF_NS)  # or it would chase stray boxes
         patience_ns = np.where(self._motion.driving > 0.5, _LOST_DRIVING_NS, _LOST_PARKED_NS)
         hopeless = records.misses > self._settings.confirm_frames - self._settings.confirm_hits
         ended = (
