@@ -16,6 +16,7 @@ from uav_learning.devices import best_device, process_count, rank
 
 _HARD_LOGIT = -0.6  # a false box that scores 0.35 or more is shown again, as is a vehicle that scores less
 _MIN_FALSE_DISTANCE_PX = 8  # outside every box; nearer cells are only badly placed
+_MISSES_EVERY = 4  # steps; any oftener, and wrong labels that can never be learned would crowd out the rest
 _MAX_DRAWERS = 8
 
 
@@ -51,5 +52,5 @@ class Batches:
                 self._sampler.remember_mistake(crop, false[len(false) // 2])
             middles = (crop.corners[:, :2] + crop.corners[:, 2:])[crop.classes != IGNORED] / 2
             columns, rows = (middles // STRIDES[0]).astype(int).T
-            if len(missed := middles[logits[rows, columns] < _HARD_LOGIT]):
+            if self._step % _MISSES_EVERY == 0 and len(missed := middles[logits[rows, columns] < _HARD_LOGIT]):
                 self._sampler.remember_mistake(crop, missed[0])

@@ -11,6 +11,7 @@ sources:
     folder: HIT-UAV-Infrared-Thermal-Dataset/normal_xml
     band: ir
     labels: {Car: car, OtherVehicle: any}
+    exclude: ["1_130_90_0_040[567]?"]  # people are labelled as cars in these
     held_out: ["?_110_*"]  # every sequence flown at 110 m
     share: 0.52
     own_size_share: 0.65
