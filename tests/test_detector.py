@@ -136,5 +136,8 @@ def test_files_pair_in_one_folder_and_folders_without_namesakes_are_refused(tmp_
         "1_co.png": ["1_co.png", "1_ir.png"],
         "2_co.png": ["2_co.png"],
     }
+    with pytest.raises(InputError, match="unclear which to pair"):
+        pair_files(tmp_path / "other", tmp_path / "both")
+    (tmp_path / "both" / "1_co.png").unlink()
     with pytest.raises(InputError, match="namesake"):
-        pair_files(tmp_path / "other", tmp_path / "both" / ".." / "both")
+        pair_files(tmp_path / "other", tmp_path / "both")

@@ -24,7 +24,7 @@ class EsmYolo(nn.Module):
     def __init__(self, architecture: Architecture, classes: Sequence[str], bands: Sequence[Band] = BANDS) -> None:
         super().__init__()
         self.architecture, self.classes, self.bands = architecture, list(classes), list(bands)
-        self.fusion = _Fusion(architecture)
+        self.fusion = _Fusion(architecture, bands)
         self.stages = _backbone(architecture)
         self.neck = _Neck(architecture)
         self.heads: Sequence[Head] = nn.ModuleList(  # type: ignore[assignment]
@@ -69,13 +69,17 @@ class EsmYolo(nn.Module):
 class _Fusion(nn.Module):
     """Both bands to one map: of pixels, or at stride 8."""
 
-    def __init__(self, architecture: Architecture) -> None:
+    def __init__(self, architecture: Architecture, bands: Sequence[Band]) -> None:
         super().__init__()
         self._fuses_pixels = architecture.patch_widths is None
         channels, widths = (CHANNELS["rgb"], CHANNELS["ir"]), architecture.band_widths
         self.stems = nn.ModuleList(
             nn.Sequential(CBL(inputs, patch, _PATCH_PX, _PATCH_PX), CBL(patch, width, 3, 2))
-            for inputs, patch, width in zip(channels, architecture.patch_widths or (), widths, strict=False)
+            if band in bands
+            else _NoStem(width)
+            for band, inputs, patch, width in zip(
+                BANDS, channels, architecture.patch_widths or (), widths, strict=False
+            )
         )
         self.bef = BEF(channels if self._fuses_pixels else widths, widths) if architecture.bef else None
 
@@ -85,6 +89,17 @@ class _Fusion(nn.Module):
         else:
             bands = [stem(band.float()) for stem, band in zip(self.stems, (rgb, ir), strict=True)]
         return self.bef(*bands) if self.bef else torch.cat(bands, dim=1)
+
+
+class _NoStem(nn.Module):
+    """For a band that is never shown. Batch normalisation of its one level would magnify rounding errors."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.width = width
+
+    def forward(self, band: Tensor) -> Tensor:
+        return band.new_zeros(band.shape[0], self.width, band.shape[2] // STRIDES[0], band.shape[3] // STRIDES[0])
 
 
 def _backbone(architecture: Architecture) -> nn.ModuleList:

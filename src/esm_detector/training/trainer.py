@@ -99,7 +99,7 @@ def _interruptible() -> Iterator[threading.Event]:
 def read_sources(
     recipe: Recipe, data: Path
 ) -> tuple[Recipe, list[tuple[Source, list[Sample]]], dict[str, list[Sample]]]:
-    """The recipe with its classes filled in, each source's pictures to train on, and those held out."""
+    """The recipe with its classes and bands filled in, each source's pictures to train on, and those held out."""
     training, held_out = {}, {}
     for name, source in recipe.sources.items():
         folder = Folder(source, data)
@@ -113,11 +113,13 @@ def read_sources(
         if not training[name]:
             raise InputError(f"{folder.root} has no {' or '.join(recipe.bands)} picture that is not held out.")
         log.info("%s: %d pictures to train on, %d held out", name, len(training[name]), len(held_out[name]))
-    classes = recipe.classes or classes_in([sample for samples in training.values() for sample in samples])
+    shown = [sample for samples in training.values() for sample in samples]
+    classes = recipe.classes or classes_in(shown)
+    bands = [band for band in recipe.bands if recipe.swaps_bands or any(band in sample.files for sample in shown)]
     if not classes:
         raise InputError(f"The pictures in {data} have no labelled vehicle.")
     return (
-        recipe.model_copy(update={"classes": classes}),
+        recipe.model_copy(update={"classes": classes, "bands": bands}),
         [(recipe.sources[name], with_scales(keep_classes(samples, classes))) for name, samples in training.items()],
         {name: keep_classes(samples, classes) for name, samples in held_out.items() if samples},
     )
@@ -137,7 +139,7 @@ def _to_fine_tune(recipe: Recipe) -> EsmYolo:
             new, old = (each.unflatten(0, (network.heads[0].boxes_per_cell, -1)) for each in (fresh, state[name]))
             new[:, list(rows)] = old[:, list(rows.values())]
             state[name] = fresh
-    network.load_state_dict(state)
+    network.load_state_dict(state, strict=False)  # the stem of a band that only one of them has is dropped or new
     return network
 
 
