@@ -50,6 +50,19 @@ def test_partial_updates_keep_the_map_right_and_each_id_cue_and_track_once(fligh
         assert sorted(target.sar_id for target in each.targets if target.sar_id) == sorted(mission.cues.ids)
 
 
+def test_on_patrol_each_track_stays_in_one_vehicle_and_ids_stay():
+    mission, live = Mission(MissionKind(length_m=150, scattered=40, passes=8), 500, rate_hz=4), LiveMap(Settings())
+    ids = []
+    for bulletin in track(fly(mission), every_s=12):
+        live.receive(bulletin)
+        targets = live.update().targets
+        tracks = [track for target in targets for track in target.tracks]
+        assert len(set(tracks)) == len(tracks)
+        ids += [] if live.is_whole else [{target.id for target in targets}]
+    assert len(ids) > 10
+    assert all(len(each & ids[-1]) == 40 for each in ids)
+
+
 def test_the_whole_map_is_replays_and_keeps_the_ids_given_in_flight(flight):
     mission, bulletins, live, maps, _ = flight
     whole = live.update(whole=True).targets

@@ -13,6 +13,7 @@ from uav_association.unposed.boxes import NO_ID, Boxes
 from uav_association.unposed.matching import share_ids
 from uav_association.unposed.tracks import fill_gaps, find_tracks
 from uav_cli.match import match_files
+from uav_cli.replay import replay
 from uav_core.camera import transform_points
 from uav_core.errors import InputError
 from uav_core.settings import TrackerSettings
@@ -120,11 +121,49 @@ def test_match_writes_the_same_names_and_rows_with_shared_ids(cli, tracked, tmp_
     assert cli("match", tmp_path / "a.txt", "--out", tmp_path).returncode == 2
 
 
+@pytest.mark.parametrize("fault", ["id 0", "every third frame", "starts later", "ids by class", "other classes"])
+def test_match_takes_files_as_other_tools_write_them(fault, tmp_path):
+    one, two = film(500, from_above), film(500, from_the_side)
+    two = two[np.round(10 * two.time_s) % 3 == 0] if fault == "every third frame" else two
+    two = two[two.time_s >= 2] if fault == "starts later" else two
+    ids = {"id 0": 0 * two.id, "every third frame": 0 * two.id - 1, "ids by class": two.id // 2}.get(fault, two.id)
+    start_s = two.time_s.min()
+    for name, view, own, first in (("a.txt", one, one.id, 0), ("b.txt", two, ids, 5 * (fault == "other classes"))):
+        frames = 10 * (view.time_s - view.time_s.min()) + 1
+        rows = np.column_stack([frames.round(), own, view.box, view.score, first + view.id % 2])
+        np.savetxt(tmp_path / name, rows, "%g", ",")
+    match_files([tmp_path / "a.txt", tmp_path / "b.txt"], [10], [0, start_s], tmp_path / "out")
+    shared = [read_mot(tmp_path / "out" / name).boxes.id for name in ("a.txt", "b.txt")]
+    assert agreement([one, two], shared) > 0.8
+
+
+@pytest.mark.parametrize("still", [1, 3])
+def test_a_followed_car_and_cars_parked_by_even_traffic_are_not_stuck_boxes(still):
+    places = np.array(
+        [300 + 100j, 700 + 130j, 900 + 420j][:still] + [50 + 130 * k + 250j + k % 2 * 30j for k in range(5)]
+    )
+    z = (places + np.outer(FRAMES_S, 120 * (np.arange(len(places)) >= still))).ravel()
+    box, ones = np.column_stack([z.real, z.imag, np.full((len(z), 2), [40, 20])]), np.ones(len(z), int)
+    ids = find_tracks(Boxes(np.repeat(FRAMES_S, len(places)), ones, box, ones, ones), FRAMES_S, TrackerSettings())
+    assert set(ids[-len(places) :]) == set(ids[len(places) * 5 :]) - {NO_ID}
+    assert len(set(ids[-len(places) :])) == len(places)
+
+
+@pytest.mark.parametrize(
+    "kind", [MissionKind(uavs=1, scattered=30, passes=2), MissionKind(uavs=1, length_m=500, kerbside=110)]
+)
+def test_without_poses_a_second_pass_finds_the_same_vehicles_and_a_long_street_does_not_fold(kind, tmp_path):
+    write_bag(Mission(kind, 500, rate_hz=5).records(), tmp_path / "bag")
+    found = replay([tmp_path / "bag"], use_poses=False).map.targets
+    assert 0 <= len(found) - kind.scattered - kind.kerbside <= 3
+    assert not any(target.is_placed for target in found)
+
+
 def test_files_of_one_name_keep_their_folders_and_an_empty_one_stays_empty(tmp_path):
     for name, content in {"one/gt.txt.gz": b"1,7,1,2,3,4\n", "two/gt.txt.gz": b""}.items():
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).write_bytes(gzip.compress(content))
-    match_files(sorted(tmp_path.glob("*/*.gz")), 30, tmp_path / "out")
+    match_files(sorted(tmp_path.glob("*/*.gz")), [30], [0], tmp_path / "out")
     assert [gzip.decompress(file.read_bytes()) for file in sorted(tmp_path.glob("out/*/*"))] == [b"1,1,1,2,3,4\n", b""]
 
 
@@ -133,6 +172,7 @@ def test_files_of_one_name_keep_their_folders_and_an_empty_one_stays_empty(tmp_p
     [
         "\ufeffframe,id,x,y,w,h\r\n\r\n2, 7, 10.5, 20, 30, 40,\r\n",
         "# by hand\n2 7 10.5 20 30 40",
+        '"2","7","10.5","20","30","40"',
         "2.0;7.0;10.5;20;30;40",
         "2\t7\t1.05e1\t20\t30\t40\t1",
     ],
@@ -154,7 +194,7 @@ def test_any_file_is_matched_or_refused_with_its_name(tmp_path_factory, rows):
         (folder / name).write_text("\n".join(map(",".join, rows)))
     refusal = "any.txt"
     try:
-        match_files([folder / "any.txt", folder / "other.txt"], 30, folder / "matched")
+        match_files([folder / "any.txt", folder / "other.txt"], [30], [0], folder / "matched")
     except InputError as error:
         refusal = str(error)
     assert "any.txt" in refusal

@@ -47,24 +47,34 @@ def replay(
         str | None, Option(metavar="paper", help="Run both algorithms as the paper prints them.")
     ] = None,
     truth: Annotated[Path | None, Option(metavar="FILE", help="A mission's truth.json, to score against.")] = None,
+    without_poses: Annotated[
+        bool, Option("--without-poses", help="Match in the pictures, as when no UAV has odometry.")
+    ] = False,
 ) -> None:
     """Turn recorded flights into one map of vehicles."""
     from uav_cli.summary import replay_and_report
     from uav_core.settings import load_settings
 
-    replay_and_report(bags, truth, load_settings(config, assignments or (), {"sar.file": sar, "profile": profile}), out)
+    settings = load_settings(config, assignments or (), {"sar.file": sar, "profile": profile})
+    replay_and_report(bags, truth, settings, out, use_poses=not without_poses)
 
 
 @app.command()
 def match(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="One MOTChallenge file for each camera.")],
     out: Out,
-    fps: Annotated[float, Option(min=0.5, max=1000, help="Frames a second.")] = 30.0,
+    fps: Annotated[
+        list[float] | None, Option(min=0.5, max=1000, help="Frames a second; once, or for each file. Default: 30.")
+    ] = None,
+    start: Annotated[
+        list[float] | None,
+        Option(metavar="SECONDS", help="When frame 1 was taken, for each file in turn. Default: at the same moment."),
+    ] = None,
 ) -> None:
     """Give cameras without poses shared ids: the same files and rows, with one id for each object."""
     from uav_cli.match import match_files
 
-    match_files(files, fps, out)
+    match_files(files, fps or [30], start or [0], out)
 
 
 @app.command()

@@ -19,6 +19,7 @@ from uav_core.targets import TargetMap
 from uav_report.mot import BoxLog
 
 _CHECK_CUES_AFTER_FRAMES = 10  # so that a wrong list is refused at once, not after the whole recording
+_WITHOUT_POSES = "--without-poses matches all UAVs in their pictures, for shared ids without positions."
 
 
 @dataclass(frozen=True)
@@ -60,17 +61,19 @@ def replay(
     cues: Cues | None = None,
     settings: Settings | None = None,
     progress: Callable[[int, int], None] | None = None,
+    use_poses: bool = True,
 ) -> Replayed:
-    """If no UAV has odometry, the vehicles get shared ids but no places.
+    """If no UAV has odometry, or without `use_poses`, the vehicles get shared ids but no places.
 
     Raises `InputError` if there is odometry and yet no UAV can be put on the map.
     """
     settings, cues, detector = settings or Settings(), cues or Cues.of(), cache(Detector)
     with open_recording(bags) as recording:
         names, total = sorted(recording.topics), len(recording)
-        unposed = None if any("odom" in topics for topics in recording.topics.values()) else UnposedFleet(settings)
+        posed = [name for name in names if use_poses and "odom" in recording.topics[name]]
+        unposed = None if posed else UnposedFleet(settings)
         if unposed and settings.profile == "paper":
-            raise InputError("The paper's profile needs each target's place, but the recording has no odom.")
+            raise InputError("The paper's profile needs each target's place, and so odom.")
         uavs = {name: _Uav(name, settings, detector, cues, unposed) for name in names}
         for count, (_, receivers, topic, message) in enumerate(recording.messages(), 1):
             for name in receivers:
@@ -88,6 +91,8 @@ def replay(
         warnings += [
             f"{name}: {count} {problem}" for problem, count in problems if not (unposed and "no odom" in problem)
         ]
+    if 0 < len(posed) < len(names):
+        warnings.append(f"UAVs without odom are left out. {_WITHOUT_POSES}")
     if unposed:
         return _in_the_picture(unposed, uavs, cues, settings, warnings)
     return _on_the_ground(uavs, cues, settings, warnings)
@@ -102,7 +107,7 @@ def _in_the_picture(
     for name, (numbers, boxes) in tracked.items():
         uavs[name].boxes.extend(0, numbers, boxes.id, boxes.box, boxes.score)
     warnings.append(
-        "No UAV has a topic 'odom' (nav_msgs/Odometry), so vehicles were matched in the pictures and have no position"
+        "Without poses from 'odom' (nav_msgs/Odometry), vehicles were matched in the pictures and have no position"
         + (", and no SAR cue was checked." if len(cues) else ".")
     )
     return Replayed(
@@ -123,7 +128,7 @@ def _on_the_ground(uavs: dict[str, _Uav], cues: Cues, settings: Settings, warnin
                 warnings.append(f"{name}: a sortie is left out: no valid message on 'fix' ties its odom to WGS 84")
     result = fusion.solve()
     if result.origin is None:
-        raise InputError("\n  ".join(["No UAV can be put on the map.", *warnings]))
+        raise InputError("\n  ".join(["No UAV can be put on the map.", *warnings, _WITHOUT_POSES]))
     fusion.cues.check_near(result.origin)
     warnings += result.warnings
     warnings += [

@@ -14,12 +14,14 @@ from uav_report.results import write_results
 from uav_report.scoring import read_truth, score
 
 
-def replay_and_report(bags: Sequence[Path], truth_file: Path | None, settings: Settings, out: Path) -> None:
+def replay_and_report(
+    bags: Sequence[Path], truth_file: Path | None, settings: Settings, out: Path, use_poses: bool = True
+) -> None:
     cues = read_cues(settings.sar.file) if settings.sar.file else None
     truth = read_truth(truth_file) if truth_file else None
     check_writable(out)
     with terminal.progress_bar("Replaying") as progress:
-        run = replay(bags, cues, settings, progress)
+        run = replay(bags, cues, settings, progress, use_poses)
     if cues is not None and not len(cues):
         run.warnings.append(f"The cue list {settings.sar.file} is empty.")
     if truth and not run.map.origin:

@@ -48,7 +48,7 @@ def read_mot(path: Path) -> MotFile:
             raise InputError(
                 f"{path}, line {place + 1}: use a point for decimals, as in 12.5, and one kind of separator."
             )
-        words = _SEPARATOR.split(line.strip(" \t,;"))
+        words = _SEPARATOR.split(line.replace('"', "").strip(" \t,;"))
         if words[0][:1] in ("", "#") or (not rows and not any(map(_is_number, words[:2]))):
             continue
         try:
@@ -74,11 +74,11 @@ def read_mot(path: Path) -> MotFile:
 def _check(table: Array, path: Path, places: list[int]) -> None:
     with np.errstate(invalid="ignore"):
         sound = ((table[:, :2] % 1 == 0) & (np.abs(table[:, :2]) < 2**53)).all(axis=1)
-        sound &= (np.abs(table[:, 2:6]) < _MAX_PX).all(axis=1) & (table[:, 4:6] >= 0).all(axis=1)
+        sound &= (np.abs(table[:, 2:6]) < _MAX_PX).all(axis=1)
     if not sound.all():
         raise InputError(
             f"{path}, line {places[sound.argmin()] + 1}: the frame and id must be whole numbers, and the box four "
-            "numbers of pixels whose width and height are not negative."
+            "numbers of pixels."
         )
     if len(table) and (
         np.ptp(table[:, 0]) > MAX_FRAMES or np.unique(table[:, 0], return_counts=True)[1].max() > MAX_BOXES

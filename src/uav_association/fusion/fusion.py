@@ -12,7 +12,7 @@ from uav_core.cues import Cues
 from uav_core.geodesy import Origin
 from uav_core.radio import Bulletin
 from uav_core.settings import Settings
-from uav_core.targets import TargetMap
+from uav_core.targets import Target, TargetMap
 
 
 class Fusion:
@@ -22,7 +22,7 @@ class Fusion:
         self.cues = Cues.of()
         self.settings = settings or Settings()
         self.stores: dict[SortieKey, SortieStore] = defaultdict(SortieStore)
-        self._names = Names()
+        self.names = Names()
         self._recalled: Recalled = {}
 
     def receive(self, bulletin: Bulletin) -> None:
@@ -44,9 +44,8 @@ class Fusion:
         else:
             solution = make_map(stores, origin, self.cues[near], self.settings, {})
         self._recalled, far = solution.recalled, listed_targets(self.cues[~near], self.settings.sar.offset_m)
-        return replace(solution.map, targets=self._names.name(solution.map.targets) + far)
+        return replace(solution.map, targets=self.names.name(solution.map.targets) + far)
 
-    def solve_part(self, stores: dict[SortieKey, SortieStore], origin: Origin, cues: Cues) -> TargetMap:
-        """The map of some tracks and cues, with the help of the biases that the last whole map found."""
-        result = make_map(stores, origin, cues, self.settings, self._recalled).map
-        return replace(result, targets=self._names.name(result.targets))
+    def solve_part(self, stores: dict[SortieKey, SortieStore], origin: Origin, cues: Cues) -> list[Target]:
+        """The targets of some tracks and cues, without ids, with the help of the last whole map's biases."""
+        return make_map(stores, origin, cues, self.settings, self._recalled).map.targets

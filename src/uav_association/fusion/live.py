@@ -4,7 +4,7 @@ An update solves only the ground that has changed, with the land around it and t
 whole map is solved again each time the mission has grown by a quarter, which is a constant cost for each track too.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -122,26 +122,33 @@ class LiveMap:
         }
         inner_cues = {cue for cue, cell in zip(cues.ids, cue_cells, strict=True) if cell in changed}
         part = self.fusion.solve_part(stores, origin, cues)
-        fresh = [
-            t for t in part.targets if (not inner.isdisjoint(t.tracks) if t.is_vehicle else t.sar_id in inner_cues)
-        ]
+        touched = {self._owners.get(track) for track in inner} - {None}
+        fresh = [target for target in part if self._is_news(target, inner, inner_cues, touched)]
         solved = {(*key, track) for key, store in stores.items() for track in store.tracks}
-        fresh = [kept for target in fresh if (kept := self._with_past(target, inner, solved))]
-        parts: list[TrackKey | str] = [*inner, *(key for target in fresh for key in _parts(target))]
-        for name in {self._owners.get(key) for key in parts}:
+        fresh = self.fusion.names.name(self._with_past(fresh, solved))
+        for name in touched | {self._owners.get(key) for target in fresh for key in _parts(target)}:
             self._targets.pop(name or "", None)
         self._take(fresh)
         self._map = replace(self._map, targets=list(self._targets.values()))
 
-    def _with_past(self, target: Target, inner: set[TrackKey], solved: set[TrackKey]) -> Target | None:
-        """A vehicle keeps the tracks that this part left out. A cue stays with a vehicle that is outside it."""
-        if not target.is_vehicle:
-            holder = self._targets.get(self._owners.get(target.sar_id or "", ""))
-            return None if holder and holder.is_vehicle and inner.isdisjoint(holder.tracks) else target
-        before = [self._targets.get(self._owners.get(track, "")) for track in target.tracks]
-        past = {track for each in before if each for track in each.tracks if track not in solved}
-        tracks = (*sorted(past), *target.tracks)
-        return replace(target, tracks=tracks, seen_by=tuple(sorted({uav for uav, _, _ in tracks})))
+    def _is_news(self, target: Target, inner: set[TrackKey], inner_cues: set[str], touched: set[str | None]) -> bool:
+        """Both parts of a vehicle that has split are. A cue stays with a vehicle that is outside the changed cells."""
+        if target.is_vehicle:
+            return any(track in inner or self._owners.get(track) in touched for track in target.tracks)
+        holder = self._targets.get(self._owners.get(target.sar_id or "", ""))
+        if holder and holder.is_vehicle:
+            return holder.id in touched
+        return target.sar_id in inner_cues
+
+    def _with_past(self, targets: list[Target], solved: set[TrackKey]) -> list[Target]:
+        """The tracks that this part left out go to the target that has most of their vehicle's others."""
+        shares = Counter((self._owners.get(track, ""), k) for k, each in enumerate(targets) for track in each.tracks)
+        heirs = {name: k for (name, k), _ in reversed(shares.most_common()) if name in self._targets}
+        targets = targets.copy()
+        for name, k in heirs.items():
+            tracks = (*(track for track in self._targets[name].tracks if track not in solved), *targets[k].tracks)
+            targets[k] = replace(targets[k], tracks=tracks, seen_by=tuple(sorted({uav for uav, _, _ in tracks})))
+        return targets
 
     def _take(self, targets: Iterable[Target]) -> None:
         for target in targets:

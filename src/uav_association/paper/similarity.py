@@ -17,7 +17,7 @@ def position_similarity(queries: Array, points: Array) -> Array:
     similarity = np.full((len(queries), len(points)), np.nan)
     if min(similarity.shape) < 2:
         return similarity
-    if len(queries) * similarity.size > _MAX_COMPARISONS:
+    if (len(queries) ** 2 + len(points)) * len(points) > _MAX_COMPARISONS:
         raise InputError(
             f"The paper's profile cannot compare {len(queries)} targets with {len(points)} others: its work grows with "
             "the cube of their number. Use the default profile."

@@ -23,6 +23,11 @@ class Boxes(Table):
         return as_complex(self.box[:, :2] + self.box[:, 2:] / 2)
 
     @property
+    def sides_px(self) -> Array:
+        """Width and height, as one complex number."""
+        return as_complex(self.box[:, 2:])
+
+    @property
     def sizes_px(self) -> Array:
         return np.sqrt(self.box[:, 2] * self.box[:, 3])
 

@@ -4,6 +4,7 @@ They are compared moment by moment, and by their mosaics, for ground that they s
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from uav_association.unposed.plan_view import PlanView
 from uav_association.unposed.runs import Moment, Run, find_runs
 
 _WORST_ODDS = -3.0
-_MAX_CONTRADICTED = 0.4
+_MAX_CONTRADICTED, _REVISITED = 0.4, 0.95
 Link = tuple[float, int, int]  # how sure, and the two tracks
 
 
@@ -27,7 +28,24 @@ def find_links(a: PlanView, b: PlanView, step_s: float) -> list[list[Link]]:
         [(a.at(time_s), b.at(time_s)) for time_s in times_s],
         [(patch, b.mosaic.whole) for patch in a.mosaic.patches()],
     )
-    runs = [(run, way) for way, moments in enumerate(ways) for run in find_runs(moments)]
+    return _best_links(ways, [(run, way) for way, moments in enumerate(ways) for run in find_runs(moments)])
+
+
+def find_revisits(view: PlanView) -> list[Link]:
+    """Between the tracks that one camera made of the same parked vehicles on different passes.
+
+    One row of cars is much like the next, so at some moment nearly every vehicle must have found its partner.
+    """
+    moments = view.mosaic.revisits()
+    runs = [
+        (run, 0)
+        for run in find_runs(moments)
+        if any(len(each.tracks_a) >= _REVISITED * len(moments[k][0].points) for k, each in run.overlays.items())
+    ]
+    return [link for links in _best_links([moments], runs) for link in links]
+
+
+def _best_links(ways: Sequence[list[Moment]], runs: list[tuple[Run, int]]) -> list[list[Link]]:
     trusted: dict[int, list[Run]] = defaultdict(list)
     known: set[tuple[int, int]] = set()
     for run, way in sorted(runs, key=lambda each: -each[0].strength):

@@ -6,14 +6,15 @@ from itertools import combinations
 
 import numpy as np
 
-from uav_association.unposed.boxes import NO_ID, Boxes
-from uav_association.unposed.links import find_links
+from uav_association.unposed.boxes import NO_ID, NO_KIND, Boxes
+from uav_association.unposed.links import find_links, find_revisits
 from uav_association.unposed.plan_view import PlanView
 from uav_core.arrays import Array
 from uav_core.errors import InputError
 
 MAX_CAMERAS = 16  # every pair is compared
 _STEP_S, _STEPS_IN_A_TRACK = 0.25, 12
+_REVISIT_RANK = 2  # after both kinds of link between cameras
 
 
 def share_ids(cameras: Sequence[Boxes]) -> list[Array]:
@@ -22,11 +23,13 @@ def share_ids(cameras: Sequence[Boxes]) -> list[Array]:
         raise InputError(f"Without poses, at most {MAX_CAMERAS} cameras can be matched, not {len(cameras)}.")
     tracked = [boxes[boxes.id != NO_ID] for boxes in cameras]
     tracked = [replace(boxes, id=np.unique(boxes.id, return_inverse=True)[1]) for boxes in tracked]
+    if not _kinds_agree(tracked):
+        tracked = [replace(boxes, kind=np.full(len(boxes), NO_KIND)) for boxes in tracked]
     spans_s = [np.reshape([boxes.time_s[rows[[0, -1]]] for rows in boxes.by_track()], (-1, 2)) for boxes in tracked]
     firsts = np.cumsum([0, *map(len, spans_s)])
     groups = _Groups(np.concatenate(spans_s), np.repeat(np.arange(len(cameras)), np.diff(firsts)))
     busy = [index for index, spans in enumerate(spans_s) if len(spans)]
-    if len(busy) > 1:
+    if busy:
         step_s = _step_s([tracked[index] for index in busy], np.concatenate(spans_s))
         views = {index: PlanView(tracked[index], _commonest_kind(tracked), step_s) for index in busy}
         links = [
@@ -34,6 +37,11 @@ def share_ids(cameras: Sequence[Boxes]) -> list[Array]:
             for one, two in combinations(busy, 2)
             for rank, own in enumerate(find_links(views[one], views[two], step_s))
             for odds, a, b in own
+        ]
+        links += [
+            (_REVISIT_RANK, -odds, firsts[own] + a, firsts[own] + b)
+            for own in busy
+            for odds, a, b in find_revisits(views[own])
         ]
         for *_, a, b in sorted(links):
             groups.join(a, b)
@@ -66,6 +74,14 @@ class _Groups:
 def _step_s(cameras: list[Boxes], spans_s: Array) -> float:
     frame_s = max(np.median(np.diff(np.unique(boxes.time_s), append=boxes.time_s.max() + _STEP_S)) for boxes in cameras)
     return float(frame_s * max(round(min(_STEP_S, np.median(np.diff(spans_s)) / _STEPS_IN_A_TRACK) / frame_s), 1))
+
+
+def _kinds_agree(cameras: list[Boxes]) -> bool:
+    """Files that number their classes differently, or give none, differ in the commonest or have only one."""
+    counted = [np.unique(boxes.kind, return_counts=True) for boxes in cameras if len(boxes)]
+    return len({kinds[counts.argmax()] for kinds, counts in counted}) == 1 and all(
+        len(kinds) > 1 for kinds, _ in counted
+    )
 
 
 def _commonest_kind(cameras: list[Boxes]) -> int:

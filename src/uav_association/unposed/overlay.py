@@ -55,13 +55,13 @@ class Overlay:
     def step_to(self, a: Snapshot, b: Snapshot) -> "Overlay":
         """The overlay of the next pair of snapshots. The pairs that live on say how the cameras have moved."""
         i, j = self.surviving(a.points, b.points)
-        noise, values = _STEP_SHARE * self.openness, self.values.copy()
+        noise = _STEP_SHARE * self.openness
         noise[[2, 5]] = _STEP_SHIFT if len(i) > 1 else 3 * _STEP_SHIFT
         centre = self.centre
         if len(i):
             back = self._unproject(b.points.z[j]) - a.points.z[i]
             centre -= complex(*np.median(as_points(back), axis=0))
-        return replace(self, values=values, centre=centre, covariance=self.covariance + np.diag(noise**2)).grow(a, b, 2)
+        return replace(self, centre=centre, covariance=self.covariance + np.diag(noise**2)).grow(a, b, 2)
 
     def project(self, z: Array) -> tuple[Array, Array, Array]:
         """a's places in b's plan, and their derivatives by the values (N, 2, 8) and by the places (N, 2, 2)."""

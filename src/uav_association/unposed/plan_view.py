@@ -23,6 +23,7 @@ _CENTRE_SHARE, _CENTRE_PX, _PARALLAX = 0.1, 1.5, 0.07  # one sigma of where a bo
 _HALF_SPAN_STEPS = 2  # of the difference that gives a velocity
 _STANDING, _TURN_INERTIA = 0.5, 300.0
 _PATCH_WIDTHS = 0.9
+_MIN_REVISITED, _MIN_HELD, _DETOUR = 5, 2, 0.8
 
 
 @dataclass
@@ -70,8 +71,10 @@ class PlanView:
         count = self._points.track.max() + 1
         sums, seen, strayed = np.zeros(count, complex), np.zeros(count), np.zeros(count)
         turn, shift, speed, centres = 1 + 0j, 0j, 0j, []
-        for time_s in np.arange(self.times_s[0], self.times_s[-1], self._step_s):
+        lives = np.zeros((count, 2), int)
+        for step, time_s in enumerate(np.arange(self.times_s[0], self.times_s[-1], self._step_s)):
             points = self.at(time_s).points
+            lives[points.track[seen[points.track] == 0], 0] = lives[points.track, 1] = step
             known = (seen[points.track] > 0) & (2 * strayed[points.track] <= seen[points.track])
             z, wanted = (
                 points.z[known],
@@ -98,7 +101,7 @@ class PlanView:
             covariance=np.tile(np.eye(2) * (_STANDING / 2) ** 2, (count, 1, 1)),
             log_size=np.bincount(self._points.track, self._points.log_size) / counts,
         )
-        return Mosaic(points[standing], np.array(centres or [0j]), self._half / self._scale)
+        return Mosaic(points[standing], lives[standing], np.array(centres or [0j]), self._half / self._scale)
 
     def _to_plan(self, pixels: Array) -> Array:
         centred = pixels - self._middle
@@ -132,24 +135,47 @@ class PlanView:
 
 
 class Mosaic:
-    def __init__(self, points: Points, centres: Array, half_view: Array) -> None:
-        self._points, self._centres = points, centres
+    def __init__(self, points: Points, lives: Array, centres: Array, half_view: Array) -> None:
+        """`lives` (N, 2) are the first and last of the camera's `centres` from which each point was seen."""
+        self._points, self._lives, self._centres = points, lives, centres
         self._radius, self._patch = half_view.min(), _PATCH_WIDTHS * 2 * half_view.max()
-        self._flown = KDTree(as_points(centres))
-        self.whole = Snapshot(points, lambda z: self._flown.query(as_points(np.nan_to_num(z)))[0] < self._radius)
+        self._flown = np.append(0, np.cumsum(np.abs(np.diff(centres))))
+        ways = np.arange(0, self._flown[-1] + 1e-9, self._patch / 5)
+        self._stops = np.unique(np.searchsorted(self._flown, ways).clip(max=len(centres) - 1))
+        self.whole = self._part(np.ones(len(points), bool), slice(None))
 
     def patches(self) -> list[Snapshot]:
         """Along the camera's way. A mosaic drifts, so only a patch of it is true to the ground."""
-        flown = np.append(0, np.cumsum(np.abs(np.diff(self._centres))))
-        stops = np.unique(
-            np.searchsorted(flown, np.arange(0, flown[-1] + 1e-9, self._patch / 5)).clip(max=len(flown) - 1)
-        )
-        return [self._around(centre) for centre in self._centres[stops]]
+        return [self._around(self.whole, centre) for centre in self._centres[self._stops]]
 
-    def _around(self, centre: complex) -> Snapshot:
-        points = self._points[np.abs(self._points.z - centre) < self._patch]
+    def revisits(self) -> list[tuple[Snapshot, Snapshot]]:
+        """Along the camera's way, the patch that it found next and all that it had left behind by then.
+
+        Ground that it has flown straight away from cannot come again, unless it lost its way over empty ground since.
+        """
+        (first, last), pairs = self._lives.T, []
+        steps = len(self._centres) + 1
+        held = np.cumsum(np.bincount(first, minlength=steps) - np.bincount(last, minlength=steps))
+        blind = np.cumsum(held < _MIN_HELD)
+        for stop in self._stops.tolist():
+            middle, end = np.searchsorted(self._flown, self._flown[stop] + self._patch * np.array([0.75, 1.5]))
+            turned = np.abs(self._centres[last] - self._centres[stop]) < _DETOUR * (
+                self._flown[stop] - self._flown[last]
+            )
+            found, behind = (first > stop) & (first <= end), (last < stop) & (turned | (blind[last] < blind[stop]))
+            if min(found.sum(), behind.sum()) >= _MIN_REVISITED:
+                ahead = self._part(found, slice(min(middle, len(self._centres) - 1), end + 1))
+                pairs.append((self._around(ahead, self._points.z[found].mean()), self._part(behind, slice(stop))))
+        return pairs
+
+    def _part(self, rows: Array, steps: slice) -> Snapshot:
+        way = KDTree(as_points(self._centres[steps]))
+        return Snapshot(self._points[rows], lambda z: way.query(as_points(np.nan_to_num(z)))[0] < self._radius)
+
+    def _around(self, part: Snapshot, centre: complex) -> Snapshot:
+        points = part.points[np.abs(part.points.z - centre) < self._patch]
         return Snapshot(
-            replace(points, z=points.z - centre), lambda z: (np.abs(z) < self._patch) & self.whole.covers(z + centre)
+            replace(points, z=points.z - centre), lambda z: (np.abs(z) < self._patch) & part.covers(z + centre)
         )
 
 

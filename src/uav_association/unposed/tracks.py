@@ -15,6 +15,8 @@ from uav_core.settings import TrackerSettings
 _MIN_HIT_SHARE, _MIN_HITS = 0.45, 6
 _STEP_S, _STILL_PX, _FLOW_PX, _RIGID_PX = 0.5, 6.0, 12.0, 4.0
 _MIN_GROUND, _MIN_STUCK_STEPS = 3, 3
+_TRAVELLED_PX = 4 * _STILL_PX
+_SPOT_SHAPE_SHARE, _VEHICLE_SHAPE_SHARE, _ALIKE_SHARE = 0.3, 0.15, 1 / 3
 _MAX_GAP_S = 1.0
 
 
@@ -23,7 +25,9 @@ def find_tracks(boxes: Boxes, frame_times_s: Array, settings: TrackerSettings) -
     ids = _track(boxes, frame_times_s, settings)
     spots = _stuck_spots(replace(boxes, id=ids))
     if len(spots):
-        clear = np.bincount(pairs_within(spots, boxes.centres, _STILL_PX)[1], minlength=len(boxes)) == 0
+        spot, rows = pairs_within(spots[:, 0], boxes.centres, _STILL_PX)
+        on_a_spot = _alike(spots[spot, 1], boxes.sides_px[rows], _SPOT_SHAPE_SHARE)
+        clear = np.bincount(rows[on_a_spot], minlength=len(boxes)) == 0
         ids = np.full(len(boxes), NO_ID)
         ids[clear] = _track(boxes[clear], frame_times_s, settings)
     return ids
@@ -57,33 +61,40 @@ def _track(boxes: Boxes, frame_times_s: Array, settings: TrackerSettings) -> Arr
 
 
 def _stuck_spots(boxes: Boxes) -> Array:
-    """Pixels where a track stood still while most others slid by as one."""
-    steps: dict[int, list[tuple[complex, complex]]] = {}
-    centres = boxes.centres
+    """The pixel and sides (N, 2), both complex, of boxes that stood still while most others slid by as one."""
+    steps: dict[int, list[tuple[complex, complex, complex, bool]]] = {}
+    centres, sides = boxes.centres, boxes.sides_px
     for rows in boxes.by_track():
-        times_s = boxes.time_s[rows]
+        times_s, shape = boxes.time_s[rows], complex(*np.median(as_points(sides[rows]), axis=0))
+        travelled = np.ptp(np.percentile(as_points(centres[rows]), [5, 95], axis=0), axis=0).max() > _TRAVELLED_PX
         numbers = np.arange(np.ceil(times_s[0] / _STEP_S), np.floor(times_s[-1] / _STEP_S) + 1)
         places = np.interp(numbers * _STEP_S, times_s, centres[rows]).tolist()
         for number, move in zip(numbers.astype(int).tolist(), pairwise(places), strict=False):
-            steps.setdefault(number, []).append(move)
-    suspects = np.concatenate([np.zeros(0, complex), *(_left_behind(*np.array(moves).T) for moves in steps.values())])
-    rows, others = pairs_within(suspects, suspects, _STILL_PX)
-    counts = np.bincount(rows, minlength=len(suspects))
-    middles = np.bincount(rows, suspects[others].real, len(counts)) + 1j * np.bincount(
-        rows, suspects[others].imag, len(counts)
-    )
-    return np.unique((middles / np.maximum(counts, 1))[counts >= _MIN_STUCK_STEPS].round())
+            steps.setdefault(number, []).append((*move, shape, travelled))
+    suspects = np.vstack([np.zeros((0, 2), complex), *(_left_behind(*np.array(moves).T) for moves in steps.values())])
+    rows, others = pairs_within(suspects[:, 0], suspects[:, 0], _STILL_PX)
+    counts, sums = np.bincount(rows, minlength=len(suspects)), np.zeros_like(suspects)
+    np.add.at(sums, rows, suspects[others])
+    spots = (sums / counts[:, None])[counts >= _MIN_STUCK_STEPS]
+    return spots[np.unique(spots[:, 0].round(), return_index=True)[1]]
 
 
-def _left_behind(start: Array, end: Array) -> Array:
+def _left_behind(start: Array, end: Array, sides: Array, travelled: Array) -> Array:
+    """A box that has travelled, or has the shape of those that slide by, is a parked or a followed vehicle."""
     still = np.abs(end - start) < _STILL_PX
-    spots = np.unique((start[still] / (3 * _STILL_PX)).round(), return_index=True)[1]
+    spots = np.flatnonzero(still)[np.unique((start[still] / (3 * _STILL_PX)).round(), return_index=True)[1]]
     if not len(spots) or (~still).sum() < _MIN_GROUND:
-        return start[:0]
+        return np.zeros((0, 2), complex)
     motion, rigid = cv2.estimateAffinePartial2D(
         as_points(start[~still]), as_points(end[~still]), ransacReprojThreshold=_RIGID_PX
     )
     if motion is None or rigid.sum() < max(_MIN_GROUND, len(spots) + 1, 0.6 * (~still).sum()):
-        return start[:0]
-    places = as_points(start[still][spots])
-    return start[still][spots][np.hypot(*(places @ motion[:, :2].T + motion[:, 2] - places).T) > _FLOW_PX]
+        return np.zeros((0, 2), complex)
+    places = as_points(start[spots])
+    left = np.hypot(*(places @ motion[:, :2].T + motion[:, 2] - places).T) > _FLOW_PX
+    usual = _alike(sides[spots, None], sides[~still], _VEHICLE_SHAPE_SHARE).mean(axis=1) >= _ALIKE_SHARE
+    return np.column_stack([start, sides])[spots[left & ~usual & (travelled[spots] == 0)]]
+
+
+def _alike(sides: Array, others: Array, share: float) -> Array:
+    return np.maximum(np.abs(others.real / sides.real - 1), np.abs(others.imag / sides.imag - 1)) < share
