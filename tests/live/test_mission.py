@@ -104,3 +104,20 @@ def test_a_uav_over_a_full_car_park_sends_under_20_kb_a_second():
 def test_the_demo_runs_from_the_colcon_install(tmp_path):
     subprocess.run([PREFIX / "bin" / "uav-perception", "demo", "--out", tmp_path], check=True, cwd=tmp_path)
     assert len(json.loads((tmp_path / "targets.geojson").read_text())["features"]) > 25
+
+
+def test_the_papers_profile_gives_the_same_targets_live_as_in_replay(tmp_path):
+    mission = Mission(replace(MISSION_KINDS["hover"], hover_s=4), 501, ("ir",))
+    write_mission(mission, tmp_path, lambda done, total: None)
+    (tmp_path / "fleet.yaml").write_text("camera: {mount_deg: [0, 90, 0]}\nsar: {file: sar.csv}\nlive: {out: live}")
+    nodes = plan("bag", {"bag": str(tmp_path / "bag"), "config": str(tmp_path / "fleet.yaml"), "profile": "paper"})
+    with Graph(tmp_path) as graph:
+        graph.start(*nodes[:-1])
+        graph.wait(lambda: all(graph.diagnostics[name] for name in graph.processes))
+        graph.start(nodes[-1])
+        graph.wait(lambda: graph.processes["/player"].poll() is not None, 300)
+        assert set(graph.stop().values()) == {0}
+    settings = load_settings(tmp_path / "fleet.yaml", ["profile=paper"])
+    offline = replay([tmp_path / "bag"], mission.cues, settings).map.targets
+    assert any(target.status == "confirmed" for target in offline)
+    assert_same_targets(read_targets((tmp_path / "live" / "targets.geojson").read_text()), offline)

@@ -77,11 +77,9 @@ def _step_s(cameras: list[Boxes], spans_s: Array) -> float:
 
 
 def _kinds_agree(cameras: list[Boxes]) -> bool:
-    """Files that number their classes differently, or give none, differ in the commonest or have only one."""
-    counted = [np.unique(boxes.kind, return_counts=True) for boxes in cameras if len(boxes)]
-    return len({kinds[counts.argmax()] for kinds, counts in counted}) == 1 and all(
-        len(kinds) > 1 for kinds, _ in counted
-    )
+    """A file with one class may only have a placeholder. Files that number classes differently each have their own."""
+    kinds = [set(np.unique(boxes.kind).tolist()) for boxes in cameras if len(boxes)]
+    return all(len(own) > 1 for own in kinds) and all(a <= b or b <= a for a, b in combinations(kinds, 2))
 
 
 def _commonest_kind(cameras: list[Boxes]) -> int:
