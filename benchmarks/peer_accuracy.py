@@ -1,7 +1,7 @@
-"""`nano` and YOLO26n, from scratch on the very same crops:  python benchmarks/peer_accuracy.py HIT-UAV/normal_xml OUT
+"""`nano` and YOLO26n, from scratch on as many pixels:  python benchmarks/peer_accuracy.py HIT-UAV/normal_xml OUT
 
-Needs `ultralytics`, which is a peer and no dependency. Each network has its own loss. They share the optimiser, the
-schedule, and the code from the network's boxes to the figure.
+Needs `ultralytics`, which is a peer and no dependency. First both get the very same crops, optimiser and schedule, each
+with its own loss. Then `nano` is trained as `train` does it. All share the code from a network's boxes to the figure.
 """
 
 import sys
@@ -19,10 +19,10 @@ from esm_detector.datasets.source import Source
 from esm_detector.detector import Detector
 from esm_detector.evaluation.validation import LOWEST_SCORE, evaluate
 from esm_detector.network import EsmYolo
+from esm_detector.training import trainer
 from esm_detector.training.cell_loss import cell_loss
 from esm_detector.training.crops import CropSampler
 from esm_detector.training.recipe import Recipe
-from esm_detector.training.trainer import read_sources
 from uav_core.settings import DetectorSettings
 from uav_learning.loop import Loop
 from uav_learning.torch_runtime import TorchRuntime
@@ -85,9 +85,22 @@ def train(network, loss, sampler, checkpoint):
     return loop.average
 
 
+def train_as_usual(data, out):
+    crop_px = Recipe().crop_px
+    recipe = RECIPE.model_copy(
+        update={"crop_px": crop_px, "steps": RECIPE.steps * RECIPE.crop_px**2 // crop_px**2, "checkpoints": 1}
+    )
+    return trainer.train(recipe, data, out, lambda done, total: None, resume=True)
+
+
+def report(name, weights, test):
+    curve = evaluate(Detector(DetectorSettings(weights=weights, min_score=LOWEST_SCORE)), test).vehicle
+    print(f"{name}: AP50 {curve.ap50:.3f}, AP50-95 {curve.ap50_95:.3f} on {curve.labels} cars", flush=True)
+
+
 def main(data, out):
     out.mkdir(parents=True, exist_ok=True)
-    _, sources, _ = read_sources(RECIPE, data)
+    _, sources, _ = trainer.read_sources(RECIPE, data)
     sampler, test = CropSampler(sources, RECIPE, data, out), keep_classes(Folder(SOURCE, data).read("test"), ["car"])
     torch.manual_seed(0)
     ours, peer = EsmYolo(RECIPE.architecture, ["car"], ["ir"]), Yolo()
@@ -97,8 +110,8 @@ def main(data, out):
         with mock.patch("esm_detector.training.crops._SHARE_TURNED", 0):  # only our loss can leave out a box's size
             runtime = TorchRuntime(train(network, loss, sampler, out / f"{name}.pt"))
         with mock.patch("esm_detector.detector.open_runtime", return_value=runtime):
-            curve = evaluate(Detector(DetectorSettings(min_score=LOWEST_SCORE)), test).vehicle
-        print(f"{name}: AP50 {curve.ap50:.3f}, AP50-95 {curve.ap50_95:.3f} on {curve.labels} cars", flush=True)
+            report(name, None, test)
+    report("nano, by `train`", train_as_usual(data, out / "usual"), test)
 
 
 if __name__ == "__main__":
