@@ -183,6 +183,15 @@ def test_files_as_people_save_them_give_the_same_box(text, tmp_path):
     assert (boxes.time_s.tolist(), boxes.id.tolist(), boxes.box.tolist()) == ([2], [7], [[10.5, 20, 30, 40]])
 
 
+@pytest.mark.parametrize(
+    "text", ["id,frame,x,y,w,h\n7,2,1,2,3,4", '2,7,"1,795",20,30,40', "2;7;1 795;20;30;40", "#N/A,7,1,2,3,4"]
+)
+def test_rows_that_would_be_misread_are_refused(text, tmp_path):
+    (tmp_path / "a.txt").write_text(text)
+    with pytest.raises(InputError, match="line 1"):
+        read_mot(tmp_path / "a.txt")
+
+
 @given(
     st.lists(
         st.lists(st.sampled_from(["1", "2", "-1", "0", "0.5", "40", "nan", "1e30", "x", ""]), max_size=9), max_size=6

@@ -16,8 +16,7 @@ from uav_core.files import read_text
 
 MAX_ROWS, MAX_FRAMES = 3_000_000, 1_000_000
 _MAX_BYTES, _MAX_PX = 200_000_000, 1e6
-_SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
-_ID = re.compile(rf"(\s*[^,;\s]+(?:{_SEPARATOR.pattern}))[^,;\s]+")
+_ID = re.compile(r"(\s*[^,;\s]+(?:\s*[,;]\s*|\s+))[^,;\s]+")
 _FORM = "frame, id, left, top, width, height"
 
 
@@ -48,9 +47,17 @@ def read_mot(path: Path) -> MotFile:
             raise InputError(
                 f"{path}, line {place + 1}: use a point for decimals, as in 12.5, and one kind of separator."
             )
-        words = _SEPARATOR.split(line.replace('"', "").strip(" \t,;"))
-        if words[0][:1] in ("", "#") or (not rows and not any(map(_is_number, words[:2]))):
+        cells = line.strip(" \t,;")
+        words = [
+            word.strip('" \t') for word in (re.split("[,;]", cells) if re.search("[,;]", cells) else cells.split())
+        ]
+        if not rows and "frame" in map(str.lower, words[1:]) and words[0] != "#":
+            raise InputError(f"{path}, line {place + 1}: the columns must begin '{_FORM}', in that order.")
+        comment = cells.startswith("#") and not re.match(r"#[A-Z/0]+[!?]?[,;]", cells)  # not a spreadsheet's #N/A
+        if not cells or comment or (not rows and not any(map(_is_number, words[:2]))):
             continue
+        if re.search(r'"[\d.]+,\d', line):
+            raise InputError(f"{path}, line {place + 1}: write numbers without commas, as in 1795.5.")
         try:
             frame, number, *box = map(float, words[:6])
             rows.append(
