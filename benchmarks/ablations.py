@@ -74,6 +74,7 @@ def main():
         source = Source(folder=arguments.vedai, held_out=VEDAI_HELD_OUT, exclude=IN_SAMPLE_MISSION)
         folder = Folder(source, Path())
         unseen = [sample for sample in folder.read("train") if sample.matches(VEDAI_HELD_OUT)] + folder.read("test")
+        unseen = [sample for sample in unseen if len(sample.files) == 2]
         for name, changes in BANDS.items():
             measure(out, f"vedai-{name}", changes, 1, source, {f"{len(unseen)} pairs": unseen})
     for name, changes in ACTIVATIONS.items():

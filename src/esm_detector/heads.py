@@ -33,5 +33,7 @@ class Head(nn.Module):
             score = cells[:, :, OBJECTNESS] * likeliest if classes.shape[2] > 1 else cells[:, :, OBJECTNESS]
         else:
             offset, size = cells[:, :, CENTRE], cells[:, :, SIZE].exp() * UNIT_BOX_PX
-            score, classes = cells[:, :, OBJECTNESS].sigmoid(), cells[:, :, CLASSES].softmax(dim=2)
+            # A softmax, spelled out: along any axis but the last, ONNX Runtime's own transposes and is far slower.
+            odds = (cells[:, :, CLASSES] - cells[:, :, CLASSES].amax(dim=2, keepdim=True)).exp()
+            score, classes = cells[:, :, OBJECTNESS].sigmoid(), odds / odds.sum(dim=2, keepdim=True)
         return torch.cat([(grid + offset) * self.stride, size, score[:, :, None], classes], dim=2)

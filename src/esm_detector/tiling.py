@@ -28,11 +28,13 @@ class Tile:
         (left, top), (width, height) = self.origin, self.size
         inputs = {}
         for band, channels in CHANNELS.items():
-            inputs[str(band)] = planes = np.full((1, channels, height, width), MISSING_BAND_LEVEL, np.uint8)
+            inputs[str(band)] = planes = np.empty((1, channels, height, width), np.uint8)
+            rows = columns = 0
             if band in bands:
                 window = bands[band][top : top + height, left : left + width]
-                for plane, channel in zip(planes[0], cv2.split(window), strict=True):
-                    plane[: len(channel), : channel.shape[1]] = channel
+                rows, columns = window.shape[:2]
+                cv2.split(window, list(planes[0, :, :rows, :columns]))
+            planes[..., rows:, :] = planes[..., :rows, columns:] = MISSING_BAND_LEVEL
         return inputs
 
 
