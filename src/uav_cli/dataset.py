@@ -50,7 +50,8 @@ def write_dataset(bags: Sequence[Path], settings: Settings, every_s: float, out:
                 own.append(_Flight(f"{uav.replace('/', '_')}-flight{len(own) + 1}", frame.boot, frame.stamp_ns))
             elif frame.stamp_ns - own[-1].last_ns < _JITTER * every_s * NS:
                 continue
-            _keep(frame, detector(settings.for_uav(uav).detector), own[-1], folder)
+            chosen = settings.for_uav(uav).detector
+            _keep(frame, detector(chosen), chosen.sure_score, own[-1], folder)
         problems = [
             f"{uav}: {count} {problem}" for uav, feed in feeds.items() for problem, count in feed.problems.most_common()
         ]
@@ -95,7 +96,7 @@ def _frames(bags: Sequence[Path], settings: Settings, feeds: dict[str, Feed]) ->
         yield from ready(uav, True)
 
 
-def _keep(frame: Frame, detector: Detector, flight: _Flight, folder: Path) -> None:
+def _keep(frame: Frame, detector: Detector, min_score: float, flight: _Flight, folder: Path) -> None:
     assert frame.size is not None
     name = f"{flight.name}-{len(flight.pictures):05d}.jpg"
     files = {f"{band}/{name}": each for band, each in (("rgb", frame.rgb), ("ir", frame.ir)) if each is not None}
@@ -105,7 +106,8 @@ def _keep(frame: Frame, detector: Detector, flight: _Flight, folder: Path) -> No
     picture = Picture(
         id=0, file_name=next(iter(files)), width=frame.size[0], height=frame.size[1], metres_per_pixel=scale
     )
-    flight.pictures.append((picture, detector.detect(frame.rgb, frame.ir, scale)))
+    found = detector.detect(frame.rgb, frame.ir, scale)
+    flight.pictures.append((picture, found[found.scores >= min_score]))
     flight.last_ns = frame.stamp_ns
 
 
