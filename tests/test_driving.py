@@ -71,9 +71,7 @@ def test_a_driver_has_its_speed_and_heading_and_takes_no_cue():
     ],
 )
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_vehicle_that_stops_starts_or_turns_stands_once(route, moving, seed, request):
-    if route is PULLS_AWAY and seed == 503:
-        request.applymarker(pytest.mark.xfail(strict=True, reason="A last glimpse of a driver is taken for parked."))
+def test_a_vehicle_that_stops_starts_or_turns_stands_once(route, moving, seed):
     (car,), mission = drive(seed, route)
     assert (car.moving, car.seen_by) == (moving, ("uav1", "uav2"))
     assert error_m(car, route, mission) < 3

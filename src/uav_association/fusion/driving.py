@@ -9,7 +9,7 @@ import shapely
 from uav_association.assignment import as_complex, as_points
 from uav_association.fusion.biases import Biases
 from uav_association.fusion.registration import Pattern
-from uav_association.fusion.routes import MAX_UNSEEN_S, Route, log_odds
+from uav_association.fusion.routes import MAX_UNSEEN_S, End, Route, log_odds
 from uav_association.fusion.sightings import Geometry, Sightings
 from uav_core.arrays import Array
 from uav_core.poses import NS
@@ -17,6 +17,7 @@ from uav_core.poses import NS
 _CREEPING_M_S, _MIN_CREEPERS = 5.0, 3
 _REST_REACH_M, _SWERVE_SHARE = 40.0, 0.3
 _SAME_MOMENT_S, _ELSEWHERE_M = 0.5, 6.0
+_GLIMPSE_S, _GLIMPSED_WITHIN_S, _GLIMPSED_WITHIN_M = 1.2, 3.0, 3.0
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Journey:
     rows: Array  # of its tracks that moved
     stands: list[int]  # the parked groups that it was, the earliest first
     first_rest: complex | None  # where it stood when first seen, if it did
+    end: End  # when and where it was last seen
 
 
 def sliding_sorties(sightings: Sightings) -> Array:
@@ -73,12 +75,31 @@ def find_journeys(sightings: Sightings, parked: Pattern, members: Sequence[Array
     journeys = []
     for chain in (chain for index, chain in enumerate(chains[: len(rows)]) if min(chain) == index):
         chain.sort(key=lambda index: routes[index].times_s[0])
-        first = routes[chain[0]].start
+        first, end = routes[chain[0]].start, max((routes[index].end for index in chain), key=lambda end: end.time_s)
         stands = [int(groups[index - len(rows)]) for index in chain if index >= len(rows)]
         journeys.append(
-            Journey(rows[[index for index in chain if index < len(rows)]], stands, None if first.velocity else first.z)
+            Journey(
+                rows[[index for index in chain if index < len(rows)]], stands, None if first.velocity else first.z, end
+            )
         )
     return journeys
+
+
+def glimpses_of_drivers(sightings: Sightings, rows: Sequence[Array], z: Array, journeys: list[Journey]) -> Array:
+    """Which vehicles were seen too briefly to tell that they moved, just where a lost driver was due."""
+    found = np.zeros(len(rows), bool)
+    ends = [journey.end for journey in journeys if journey.end.velocity]
+    if not ends:
+        return found
+    end_s, end_z, velocity = (np.array([end[part] for end in ends]) for part in range(3))
+    zero_ns = sightings.first_ns.min()
+    for index, own in enumerate(rows):
+        first_s, last_s = (sightings.first_ns[own].min() - zero_ns) / NS, (sightings.last_ns[own].max() - zero_ns) / NS
+        if last_s - first_s < _GLIMPSE_S and not sightings.moved[own].any():
+            since_s = (first_s + last_s) / 2 - end_s
+            due = np.abs(end_z + velocity * since_s - z[index]) < _GLIMPSED_WITHIN_M
+            found[index] = (due & (since_s > 0) & (since_s < _GLIMPSED_WITHIN_S)).any()
+    return found
 
 
 def _routes(tracks: Sightings, biases: Biases, zero_ns: int) -> list[Route]:

@@ -8,7 +8,7 @@ import numpy as np
 from uav_association.assignment import as_complex, as_points
 from uav_association.fusion.biases import Biases
 from uav_association.fusion.coverage import Coverage
-from uav_association.fusion.driving import Journey, find_journeys, sliding_sorties
+from uav_association.fusion.driving import Journey, find_journeys, glimpses_of_drivers, sliding_sorties
 from uav_association.fusion.groups import as_pattern
 from uav_association.fusion.parked import group_parked
 from uav_association.fusion.registration import Pattern
@@ -58,6 +58,7 @@ def make_map(
     journeys = find_journeys(sightings, parked, members, biases)
     vehicles, pattern = _all_vehicles(sightings, members, journeys, biases)
     firm = np.array([sightings.firm[vehicle.rows].any() for vehicle in vehicles], bool)
+    firm &= ~glimpses_of_drivers(sightings, [vehicle.rows for vehicle in vehicles], pattern.z, journeys)
     cue_z = as_complex(origin.to_local(cues.latitude, cues.longitude))
     drove = np.arange(len(vehicles)) >= len(vehicles) - len(journeys)
     verdicts = check_cues(cue_z, pattern, firm, drove, coverage, biases, settings.sar)
