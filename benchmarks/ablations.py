@@ -19,8 +19,10 @@ from esm_detector.training.trainer import train
 from uav_core.settings import DetectorSettings
 from uav_sim.training_pictures import write_training_pictures
 
-RUN = {"size": "nano", "steps": 1500, "crop_px": 128, "learning_rate": 0.004, "stand_ins": False, "checkpoints": 1}
-RUN["batch"] = 16
+RUN = {
+    "size": "nano", "steps": 1500, "batch": 16, "crop_px": 128, "learning_rate": 0.004, "stand_ins": False,
+    "checkpoints": 1,
+}  # fmt: skip
 SIMULATED = {"train": (300, 11, 0.5), "day": (80, 12, 0), "night": (80, 13, 1)}  # pairs, seed and share at night
 MODULES = {
     "baseline": {"bef": False, "cbcsp": False, "iaspp": False},

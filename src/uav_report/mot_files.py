@@ -17,6 +17,8 @@ from uav_core.files import read_text
 MAX_ROWS, MAX_FRAMES = 3_000_000, 1_000_000
 _MAX_BYTES, _MAX_PX = 200_000_000, 1e6
 _ID = re.compile(r"(\s*[^,;\s]+(?:\s*[,;]\s*|\s+))[^,;\s]+")
+_QUOTED_COMMA = re.compile(r'"[\d.]+,\d')
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?[,;]")  # such as #N/A
 _FORM = "frame, id, left, top, width, height"
 
 
@@ -48,15 +50,13 @@ def read_mot(path: Path) -> MotFile:
                 f"{path}, line {place + 1}: use a point for decimals, as in 12.5, and one kind of separator."
             )
         cells = line.strip(" \t,;")
-        words = [
-            word.strip('" \t') for word in (re.split("[,;]", cells) if re.search("[,;]", cells) else cells.split())
-        ]
+        words = [word.strip('" \t') for word in _split(cells)]
         if not rows and "frame" in map(str.lower, words[1:]) and words[0] != "#":
             raise InputError(f"{path}, line {place + 1}: the columns must begin '{_FORM}', in that order.")
-        comment = cells.startswith("#") and not re.match(r"#[A-Z/0]+[!?]?[,;]", cells)  # not a spreadsheet's #N/A
+        comment = cells.startswith("#") and not _SPREADSHEET_ERROR.match(cells)
         if not cells or comment or (not rows and not any(map(_is_number, words[:2]))):
             continue
-        if re.search(r'"[\d.]+,\d', line):
+        if _QUOTED_COMMA.search(line):
             raise InputError(f"{path}, line {place + 1}: write numbers without commas, as in 1795.5.")
         try:
             frame, number, *box = map(float, words[:6])
@@ -91,6 +91,12 @@ def _check(table: Array, path: Path, places: list[int]) -> None:
         np.ptp(table[:, 0]) > MAX_FRAMES or np.unique(table[:, 0], return_counts=True)[1].max() > MAX_BOXES
     ):
         raise InputError(f"{path} is past the limits of {MAX_FRAMES:,} frames and {MAX_BOXES:,} boxes in a frame.")
+
+
+def _split(cells: str) -> list[str]:
+    """At commas or semicolons if there are any, and otherwise at spaces."""
+    parts = cells.replace(";", ",").split(",")
+    return parts if len(parts) > 1 else cells.split()
 
 
 def _is_number(word: str) -> bool:

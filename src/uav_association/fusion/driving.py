@@ -91,7 +91,7 @@ def glimpses_of_drivers(sightings: Sightings, rows: Sequence[Array], z: Array, j
     ends = [journey.end for journey in journeys if journey.end.velocity]
     if not ends:
         return found
-    end_s, end_z, velocity = (np.array([end[part] for end in ends]) for part in range(3))
+    end_s, end_z, velocity = map(np.array, zip(*((end.time_s, end.z, end.velocity) for end in ends), strict=True))
     zero_ns = sightings.first_ns.min()
     for index, own in enumerate(rows):
         first_s, last_s = (sightings.first_ns[own].min() - zero_ns) / NS, (sightings.last_ns[own].max() - zero_ns) / NS

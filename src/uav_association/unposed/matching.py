@@ -31,7 +31,8 @@ def share_ids(cameras: Sequence[Boxes]) -> list[Array]:
     busy = [index for index, spans in enumerate(spans_s) if len(spans)]
     if busy:
         step_s = _step_s([tracked[index] for index in busy], np.concatenate(spans_s))
-        views = {index: PlanView(tracked[index], _commonest_kind(tracked), step_s) for index in busy}
+        kind = _commonest_kind(tracked)
+        views = {index: PlanView(tracked[index], kind, step_s) for index in busy}
         links = [
             (rank, -odds, firsts[one] + a, firsts[two] + b)
             for one, two in combinations(busy, 2)
