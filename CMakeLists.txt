@@ -20,13 +20,16 @@ function(install_command name module call)
   install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/commands/${name} DESTINATION lib/${PROJECT_NAME})
 endfunction()
 
-foreach(node detector fusion player recorder sar_bridge tracker viewer)
+foreach(node detector fusion gz_bridge player recorder sar_bridge simulator tracker viewer)
   install_command(${node} uav_nodes.main "main(\"${node}\")")
 endforeach()
 install_command(uav-perception uav_cli.main "main()")
 install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/commands/uav-perception DESTINATION bin)
 
-install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+foreach(folder config launch)
+  get_filename_component(real ${folder} REALPATH)  # a link would be installed as one, and `ros2 launch` follows none
+  install(DIRECTORY ${real} DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+endforeach()
 
 if(BUILD_TESTING)
   find_package(launch_testing_ament_cmake QUIET)

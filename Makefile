@@ -2,8 +2,10 @@ PYTHON ?= python3
 RUN := .venv
 DEV := .venv-dev
 ROS := .venv-ros
+SIM := .venv-sim
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 
-.PHONY: demo test lint test-core test-live ros clean
+.PHONY: demo test lint test-core test-live test-sim ros clean
 
 demo: $(RUN)/installed
 	$(RUN)/bin/uav-perception demo --out out/demo
@@ -22,6 +24,9 @@ test-core: $(DEV)/installed
 # Humble always checks the types of message fields; Jazzy has to be asked.
 test-live: ros
 	ROS_PYTHON_CHECK_FIELDS=1 tools/with-ros python -m pytest tests/live --confcutdir tests/live
+
+test-sim: ros $(SIM)/installed
+	ROS_PYTHON_CHECK_FIELDS=1 tools/with-gazebo python -m pytest tests/sim --confcutdir tests/sim
 
 # CMake refuses NumPy's headers from an environment inside the source folder, so colcon is shown a folder of links.
 ros: $(ROS)/installed
@@ -48,6 +53,14 @@ $(ROS)/installed: pyproject.toml constraints.txt tools/ros-wheels.txt
 	grep -rl --include '*.cmake' cp311-cp311 $(ROS)/share | xargs -r sed -i -E \
 	    -e "s|[^;\" ]*cp311-cp311[^;\" ]*numpy[^;\" ]*|$$($(ROS)/bin/python -c 'import numpy; print(numpy.get_include())')|g" \
 	    -e "s|[^;\" ]*cp311-cp311[^;\" ]*|$$($(ROS)/bin/python -c 'import sysconfig; print(sysconfig.get_path("include"))')|g"
+	touch $@
+
+# Gazebo, with a Python that also sees the ROS environment.
+$(SIM)/installed: tools/gazebo-packages.txt
+	$(if $(CONDA),,$(error Gazebo comes from conda-forge. Install micromamba, mamba or conda first))
+	rm -rf $(SIM)
+	$(CONDA) create --yes --quiet --prefix $(abspath $(SIM)) --override-channels --channel conda-forge --file $<
+	echo 'import site; site.addsitedir("$(abspath $(ROS))/lib/python3.11/site-packages")' > $(SIM)/lib/python3.11/site-packages/ros.pth
 	touch $@
 
 clean:

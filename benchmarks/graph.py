@@ -1,5 +1,6 @@
 """The installed nodes as separate processes, and a node to watch them with. The live tests use it too."""
 
+import os
 import signal
 import subprocess
 import time
@@ -18,6 +19,10 @@ from uav_nodes.inputs import qos
 from uav_nodes.plan import NodePlan
 
 PREFIX = Path(get_package_prefix("uav_perception"))
+
+
+def _name(plan: NodePlan) -> str:
+    return f"{plan.namespace}/{plan.executable}"
 
 
 class Graph:
@@ -43,15 +48,24 @@ class Graph:
 
     def start(self, *plans: NodePlan) -> None:
         for plan in plans:
-            name = f"{plan.namespace}/{plan.executable}"
-            command = [str(PREFIX / "lib" / "uav_perception" / plan.executable)]
+            name = _name(plan)
+            command = [str(Path(get_package_prefix(plan.package), "lib", plan.package, plan.executable))]
             if plan.namespace:
                 command += ["--ros-args", "-r", f"__ns:={plan.namespace}"]
             if plan.parameters:
                 self._file(name, "yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": plan.parameters}}))
                 command += ["--ros-args", "--params-file", str(self._file(name, "yaml"))]
             with self._file(name, "log").open("w") as log:
-                self.processes[name] = subprocess.Popen(command, stdout=log, stderr=log, cwd=self.folder)
+                self.processes[name] = subprocess.Popen(
+                    command, stdout=log, stderr=log, cwd=self.folder, env=os.environ | plan.environment
+                )
+
+    def launch(self, plans: list[NodePlan], timeout_s: float = 900.0) -> dict[str, int]:
+        """As `ros2 launch` would: all run until one that ends the launch exits. Returns their exit codes."""
+        self.start(*plans)
+        enders = [self.processes[_name(plan)] for plan in plans if plan.ends_launch]
+        self.wait(lambda: any(process.poll() is not None for process in enders), timeout_s)
+        return self.stop()
 
     def stop(self) -> dict[str, int]:
         """Ctrl-C to all at once. Returns their exit codes."""

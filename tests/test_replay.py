@@ -13,7 +13,7 @@ from uav_cli.replay import replay
 from uav_core.bag_writer import GrowingBag
 from uav_core.errors import InputError
 from uav_core.geodesy import Origin
-from uav_core.typestore import typestore
+from uav_core.typestore import serialise, typestore
 from uav_report.scoring import Truth, score
 from uav_sim.kinds import MISSION_KINDS
 from uav_sim.mission import Mission
@@ -142,7 +142,7 @@ def test_one_raw_picture_does_not_hide_the_compressed_ones(tmp_path):
 def test_a_growing_bag_can_be_replayed_while_its_last_part_is_open(five, records, clean, tmp_path):
     bag = GrowingBag(tmp_path / "bag", part_s=3)
     for ns, topic, message in [*records, (records[-1][0] + 5 * 10**9, *records[-1][1:])]:
-        bag.write(ns, topic, message.__msgtype__, bytes(typestore().serialize_cdr(message, message.__msgtype__)))
+        bag.write(ns, topic, message.__msgtype__, serialise(message))
     assert_same_targets(replay([bag.folder], five.cues).map.targets, clean)
     bag.finish_part()
 

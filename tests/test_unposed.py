@@ -230,7 +230,7 @@ def test_a_recording_without_odometry_gives_shared_ids_and_no_positions(cli, tmp
         }
         rows = [middles[id] for id in sorted(both)]
         views, pixels = (
-            flight.true_views(0.113 + boxes.time_s[rows] / 10),
+            flight.views(flight.true_poses(0.113 + boxes.time_s[rows] / 10)),
             boxes.box[rows, :2] + boxes.box[rows, 2:] / 2,
         )
         places.append(

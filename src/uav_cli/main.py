@@ -11,7 +11,7 @@ from uav_cli import detector_commands as detector
 from uav_cli import terminal
 from uav_cli.options import Assignments, Bags, Config, Out
 from uav_core.errors import InputError
-from uav_sim.kinds import MISSION_KINDS
+from uav_sim.kinds import MISSION_KINDS, mission_kind
 
 app = typer.Typer(
     help="One map of vehicles from several UAVs' RGB and infrared cameras, checked against SAR.",
@@ -98,15 +98,12 @@ def simulate(
     ] = None,
 ) -> None:
     """Write a mission with known truth: bag/, sar.csv and truth.json."""
-    from dataclasses import replace
-
     from uav_core.pictures import BANDS
     from uav_sim.mission import Mission
     from uav_sim.recorder import write_mission
     from uav_sim.training_pictures import write_training_pictures
 
-    if kind not in MISSION_KINDS:
-        raise InputError(f"There is no kind of mission '{kind}'. The kinds are {', '.join(MISSION_KINDS)}.")
+    plan = mission_kind(kind, uavs)
     names = {name.strip() for name in bands.split(",")}
     if names != {"boxes"} and not names <= set(BANDS):
         raise InputError(f"--bands takes rgb, ir, rgb,ir or boxes, not '{bands}'.")
@@ -114,7 +111,6 @@ def simulate(
         if training_pairs:
             write_training_pictures(out, training_pairs, seed, progress)
         else:
-            plan = replace(MISSION_KINDS[kind], uavs=uavs or MISSION_KINDS[kind].uavs)
             chosen = tuple(band for band in BANDS if band in names)
             write_mission(
                 Mission(plan, seed, chosen, night, bias_scale, sar_offset, rate, lateness_s=lateness), out, progress

@@ -11,7 +11,7 @@ from uav_core.files import check_writable
 from uav_core.settings import Settings
 from uav_report.page import STATUS_NAMES, describe_offset
 from uav_report.results import write_results
-from uav_report.scoring import read_truth, score
+from uav_report.scoring import describe_figures, read_truth, score
 
 
 def replay_and_report(
@@ -41,5 +41,5 @@ def replay_and_report(
             say(f"{counts[status]:6d}  {status:13s} {name}")
         say(offset)
     if figures:
-        say("Against the truth: " + ", ".join(f"{name} {value:.3f}" for name, value in figures.items()))
+        say(describe_figures(figures))
     say(f"Results are in {out}. Open {out / 'report.html'}")

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from uav_core.settings_file import Section, build, flatten, parse_assignments, read_yaml
 
-PATH_KEYS = ("detector.weights", "sar.file", "live.out")
+PATH_KEYS = ("detector.weights", "sar.file", "live.out", "live.truth")
 
 
 class CameraSettings(Section):
@@ -121,6 +121,27 @@ class LiveSettings(Section):
     """Where fusion and the recorder write. Default: a folder named after the time, in `missions/`."""
     save_period_s: float = Field(default=10.0, gt=0)
     """How often fusion writes a map that has changed."""
+    truth: Path | None = None
+    """A `truth.json`. If it is there when fusion saves at exit or on request, the map is scored against it."""
+
+
+class SimSettings(Section):
+    scene: str = "survey"
+    """The kind of mission that is flown in Gazebo."""
+    uavs: int | None = Field(default=None, ge=1, le=32)
+    """How many UAVs fly it. Default: the kind's own number."""
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    """The same seed gives the same world, flight and errors."""
+    night: bool = False
+    """The RGB pictures are nearly black."""
+    rate: float | None = Field(default=None, ge=0.01)
+    """Times real time, at most. Default: as fast as the computer can."""
+    gui: bool = False
+    """Open Gazebo's window."""
+    record: bool = False
+    """Keep the flight as a bag."""
+    dataset: bool = False
+    """Keep labelled picture pairs, and crops of each vehicle."""
 
 
 class PlayerSettings(Section):
@@ -147,6 +168,7 @@ class Settings(UavSettings):
     fusion: FusionSettings = FusionSettings()
     sar: SarSettings = SarSettings()
     player: PlayerSettings = PlayerSettings()
+    sim: SimSettings = SimSettings()
     uavs: dict[str, UavSettings] = {}
     """The fleet, and values for single UAVs, such as `uavs.uav2.camera.mount_deg`."""
 

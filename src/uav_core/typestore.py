@@ -1,6 +1,7 @@
 """Message definitions for reading and writing ROS 2 bags. Those of the inputs are the same in Humble and Jazzy."""
 
 from functools import cache
+from typing import Any
 
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
@@ -28,3 +29,8 @@ def typestore() -> Typestore:
     for name, fields in _VISION_MSGS.items():
         store.register(get_types_from_msg("\n".join(fields), f"vision_msgs/msg/{name}"))
     return store
+
+
+def serialise(message: Any) -> bytes:
+    """One of the typestore's messages, as a bag holds it and as rclpy can publish it."""
+    return bytes(typestore().serialize_cdr(message, message.__msgtype__))

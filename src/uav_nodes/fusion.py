@@ -20,6 +20,7 @@ from uav_nodes.inputs import Input, qos
 from uav_nodes.markers import markers_message
 from uav_report.features import to_geojson, to_utc
 from uav_report.results import RESULT_NAMES, write_results
+from uav_report.scoring import describe_figures, read_truth, score
 
 _SOLVE_EVERY_S = 0.5
 _REST_PER_SOLVE = 2  # times the last solve's duration, so that a large map leaves time for messages
@@ -67,7 +68,7 @@ class FusionNode(PerceptionNode):
 
     def finish(self) -> None:
         self.drain(_LAST_BULLETINS_S if self._links else 0)
-        if self._stale or self._unsaved or not self._live.is_whole:
+        if self._stale or self._unsaved or not self._live.is_whole or self._can_score():
             saved, text = self._save()
             if not saved:
                 raise InputError(text)
@@ -141,15 +142,30 @@ class FusionNode(PerceptionNode):
             + self._cue_warnings
             + [f"{count} {problem}" for problem, count in self.problems.items() if "refused" in problem]
         )
+        figures = self._score(warnings) if whole else None
         try:
             if not self._has_saved:
                 set_aside(self._out, RESULT_NAMES)
-            write_results(self._out, self._map, self._sar_time, warnings)
+            write_results(self._out, self._map, self._sar_time, warnings, figures=figures)
         except OSError as error:
             self.problems[f"saves failed: {error.strerror}"] += 1
             return False, f"Cannot write into {self._out}: {error.strerror}"
         self._unsaved, self._has_saved = False, True
-        return True, f"Saved {sum(target.is_vehicle for target in self._map.targets)} vehicles in {self._out}"
+        text = f"Saved {sum(target.is_vehicle for target in self._map.targets)} vehicles in {self._out}"
+        return True, f"{describe_figures(figures)}\n{text}. Open {self._out / 'report.html'}" if figures else text
+
+    def _can_score(self) -> bool:
+        return bool(self._map.origin and self.settings.live.truth and self.settings.live.truth.is_file())
+
+    def _score(self, warnings: list[str]) -> dict[str, float] | None:
+        """A bad truth file must not cost the map."""
+        try:
+            if self.settings.live.truth and self._can_score():
+                return score(self._map.targets, read_truth(self.settings.live.truth))
+        except InputError as error:
+            warnings.append(str(error))
+            self.get_logger().warning(str(error))
+        return None
 
     def _save_on_request(self, _: Any, response: Trigger.Response) -> Trigger.Response:
         response.success, response.message = self._save()

@@ -8,6 +8,7 @@ from rclpy.node import Node
 
 _LOG_EVERY_S = 15.0
 _GRACE_S = 2.0  # for discovery, before the log says that a topic is missing
+_SIMULATOR_GRACE_S = 30.0  # while its clock has not started, there is nothing to miss
 _RECENT_S = 5.0
 _OTHER_CLOCK_MS = 3_600_000
 
@@ -65,7 +66,9 @@ class Health:
         message.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(message)
 
-        if now_s - self._started_s > _GRACE_S and (concerns != self._logged or now_s - self._logged_s > _LOG_EVERY_S):
+        starting = self._node.get_clock().now().nanoseconds == 0 and self._node.count_publishers("/clock")
+        grace_s = _SIMULATOR_GRACE_S if starting else _GRACE_S
+        if now_s - self._started_s > grace_s and (concerns != self._logged or now_s - self._logged_s > _LOG_EVERY_S):
             self._logged, self._logged_s = concerns, now_s
             figures = (
                 f"{rate_hz:.1f} Hz, {f'{delay_ms} ms delay' if delay_ms else 'no delay measured'}, {dropped} dropped"

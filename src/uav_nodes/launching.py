@@ -4,13 +4,13 @@ from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.events.process import ProcessExited
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 
 from uav_nodes.plan import ARGUMENTS, LAUNCHES, NodePlan, plan
 
-_PACKAGE = "uav_perception"
 _TIME_TO_SAVE_S = "30"
 
 
@@ -26,15 +26,22 @@ def describe(launch: str) -> LaunchDescription:
 
 
 def _action(node: NodePlan) -> Node:
-    if node.executable == "rviz2":
-        layout = Path(get_package_share_directory(_PACKAGE), "config", "fleet.rviz")
-        return Node(package="rviz2", executable="rviz2", arguments=["-d", str(layout)], parameters=[node.parameters])
+    def end(event: ProcessExited, context: LaunchContext) -> Shutdown | None:
+        if context.is_shutdown:
+            return None
+        if event.returncode:  # only an exception gives `ros2 launch` a failing status
+            raise RuntimeError(f"{node.executable} has failed; see its message above")
+        return Shutdown(reason=f"{node.executable} has ended")
+
+    layout = Path(get_package_share_directory("uav_perception"), "config", "fleet.rviz")
     return Node(
-        package=_PACKAGE,
+        package=node.package,
         executable=node.executable,
         namespace=node.namespace or None,
+        arguments=["-d", str(layout)] if node.executable == "rviz2" else None,
         parameters=[node.parameters],
+        additional_env=node.environment,
         output="screen",
         sigterm_timeout=_TIME_TO_SAVE_S,
-        on_exit=Shutdown(reason="the recording has ended") if node.ends_launch else None,
+        on_exit=end if node.ends_launch else None,
     )

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,10 @@ from uav_core.settings import PATH_KEYS, Settings, load_settings
 from uav_core.settings_file import Section, flatten
 from uav_core.topics import PICTURE_TOPICS
 from uav_nodes.folders import mission_folder
+from uav_nodes.sim_setup import find_bridge, prepare_folder, private_transport
+from uav_sim.gazebo.logbook import FOLDER
+from uav_sim.kinds import MISSION_KINDS
+from uav_sim.mission import Mission
 
 Arguments = Mapping[str, str]
 _NEVER_SKIP_S = 3600.0
@@ -25,7 +29,14 @@ ARGUMENTS: dict[str, tuple[str | None, str]] = {
     "sar": ("", "A cue list, as CSV or GeoJSON. It may appear during the mission."),
     "out": ("", "The folder for results and recordings. Default: missions/DATE-TIME."),
     "profile": ("", "paper runs both algorithms as the paper prints them. Give it to UAVs and ground alike."),
-    "rate": ("", "Times the recorded speed, at most. Default: 1."),
+    "rate": ("", "Times real time, at most. Default: 1, but no limit for a simulation that nobody watches."),
+    "truth": ("", "A truth.json to score the map against."),
+    "uavs": ("", "How many UAVs fly. Default: 2, or the scene's own number."),
+    "scene": ("", f"One of {', '.join(MISSION_KINDS)}. Default: survey."),
+    "seed": ("", "The same seed gives the same world, flight and errors. Default: 0."),
+    "night": ("false", "Fly by night."),
+    "gui": ("false", "Open Gazebo's window."),
+    "dataset": ("false", "Keep labelled picture pairs and crops of each vehicle, for training."),
     "detector": ("true", "false if another detector publishes 'detections'."),
     "record": ("false", "Keep each UAV's inputs as a bag."),
     "viewer": ("false", "Publish each UAV's pictures with boxes and ids on viewer/image."),
@@ -40,6 +51,8 @@ class NodePlan:
     namespace: str = ""
     parameters: dict[str, Any] = field(default_factory=dict)
     ends_launch: bool = False  # when it exits, all the others are stopped
+    package: str = "uav_perception"
+    environment: dict[str, str] = field(default_factory=dict)
 
 
 def plan_uav(arguments: Arguments) -> list[NodePlan]:
@@ -66,10 +79,12 @@ def plan_bag(arguments: Arguments) -> list[NodePlan]:
     with open_recording(bags) as recording:
         topics = dict(sorted(recording.topics.items()))
     arguments = {**arguments, "use_sim_time": "true"}
-    overrides = {f"uavs.{uav}.live.max_delay_s": _NEVER_SKIP_S for uav in topics}
-    settings = _settings(arguments, {"player.bags": bags, "player.rate": arguments["rate"] or None, **overrides})
-    if settings.sar.file and not settings.sar.file.is_file():
-        raise InputError(f"There is no cue list {settings.sar.file}.")
+    overrides: dict[str, object] = {f"uavs.{uav}.live.max_delay_s": _NEVER_SKIP_S for uav in topics}
+    overrides |= {"player.bags": bags, "player.rate": arguments["rate"] or None}
+    settings = _settings(arguments, overrides)
+    for what, file in (("cue list", settings.sar.file), ("truth file", settings.live.truth)):
+        if file and not file.is_file():
+            raise InputError(f"There is no {what} {file}.")
     nodes = [
         node
         for uav, own in topics.items()
@@ -83,13 +98,43 @@ def plan_bag(arguments: Arguments) -> list[NodePlan]:
     ]
 
 
+def plan_sim(arguments: Arguments) -> list[NodePlan]:
+    """The flight waits for every node, so each of them ends the launch if it exits."""
+    chosen: dict[str, object] = {f"sim.{name}": arguments[name] or None for name in ("uavs", "scene", "seed", "rate")}
+    chosen |= {f"sim.{name}": _flag(arguments, name) or None for name in ("night", "gui", "record", "dataset")}
+    asked = _settings(arguments, chosen)
+    flights, out = Mission.of(asked.sim).flights, mission_folder(asked.live.out)
+    if asked.sim.rate is None and (asked.sim.gui or _flag(arguments, "rviz")):
+        chosen["sim.rate"] = 1
+    chosen |= {"live.out": out, "sar.file": out / FOLDER / "sar.csv", "live.truth": out / FOLDER / "truth.json"}
+    for flight in flights:
+        own = {"live.max_delay_s": _NEVER_SKIP_S, "camera.mount_deg": flight.mount_deg, "camera.time_offset_s": 0}
+        chosen |= {f"uavs.{flight.name}.{key}": value for key, value in (own | {"pose.ground_z_m": 0}).items()}
+    settings, uavs = _settings(arguments, chosen), [flight.name for flight in flights]
+    settings = settings.model_copy(update={"uavs": {uav: settings.uavs[uav] for uav in uavs}})
+    arguments = {**arguments, "use_sim_time": "true", "record": "false"}  # the simulator records
+    nodes = [node for uav in uavs for node in _uav(uav, settings, arguments, True, len(uavs))]
+    nodes += _ground(settings, arguments)
+    (package, bridge), transport = find_bridge(), private_transport()
+    nodes += [
+        NodePlan(bridge, "", {"config_file": str(prepare_folder(out, uavs))}, True, package, transport),
+        NodePlan("simulator", "", _parameters(settings, "sim", "live"), environment=transport),
+    ]
+    return [replace(node, ends_launch=node.executable not in ("rviz2", "viewer")) for node in nodes]
+
+
 # Each launch file's plan, and the arguments that it takes.
 LAUNCHES: dict[str, tuple[Callable[[Arguments], list[NodePlan]], tuple[str, ...]]] = {
     "uav": (plan_uav, ("name", "config", "profile", "out", "detector", "record", "viewer", "use_sim_time")),
     "ground": (plan_ground, ("config", "profile", "sar", "out", "rviz", "use_sim_time")),
     "fleet": (plan_fleet, ("config", "profile", "sar", "out", "detector", "record", "viewer", "rviz", "use_sim_time")),
-    "bag": (plan_bag, ("bag", "config", "profile", "sar", "out", "rate", "viewer", "rviz")),
-}
+    "bag": (plan_bag, ("bag", "config", "profile", "sar", "truth", "out", "rate", "viewer", "rviz")),
+    "sim": (
+        plan_sim,
+        ("uavs", "scene", "seed", "night", "config", "profile", "out", "rate", "record", "dataset", "viewer", "rviz",
+         "gui"),
+    ),
+}  # fmt: skip
 
 
 def plan(launch: str, given: Arguments) -> list[NodePlan]:
@@ -111,11 +156,11 @@ def _flag(arguments: Arguments, name: str) -> bool:
 
 def _settings(arguments: Arguments, overrides: Mapping[str, object] | None = None) -> Settings:
     """All nodes get one folder, even if they start in different seconds."""
-    config, sar, out = (
-        Path(arguments[name]).expanduser() if arguments[name] else None for name in ("config", "sar", "out")
+    config, sar, truth, out = (
+        Path(arguments[name]).expanduser() if arguments[name] else None for name in ("config", "sar", "truth", "out")
     )
     out = mission_folder(out or load_settings(config).live.out)
-    given = {"sar.file": sar, "live.out": out, "profile": arguments["profile"] or None}
+    given = {"sar.file": sar, "live.out": out, "live.truth": truth, "profile": arguments["profile"] or None}
     return load_settings(config, overrides={**given, **(overrides or {})})
 
 
@@ -152,4 +197,4 @@ def _ground(settings: Settings, arguments: Arguments) -> list[NodePlan]:
     nodes = [NodePlan("fusion", "", _parameters(settings, "profile", "paper", "fusion", "sar", "live") | fleet | clock)]
     if settings.sar.file:
         nodes.append(NodePlan("sar_bridge", "", _parameters(settings, "sar") | clock))
-    return [*nodes, NodePlan("rviz2", "", clock)] if _flag(arguments, "rviz") else nodes
+    return [*nodes, NodePlan("rviz2", "", clock, package="rviz2")] if _flag(arguments, "rviz") else nodes

@@ -80,6 +80,10 @@ def score(targets: list[Target], truth: Truth) -> dict[str, float]:
     }
 
 
+def describe_figures(figures: dict[str, float]) -> str:
+    return "Against the truth: " + ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
+
+
 def _ratio(part: float, whole: float) -> float:
     return part / whole if whole else 1.0
 

@@ -44,8 +44,9 @@ class Flight:
 
     def __init__(self, kind: MissionKind, index: int, rng: Generator, bias_scale: float = 1.0) -> None:
         self.name = f"uav{index + 1}"
-        self.mount = mount_rotation(0, 90 - kind.tilt_deg, 0)
-        self._line_m, self._speed_m_s = kind.length_m + 2 * _RUN_IN_M, 0 if kind.hover_s else SPEED_M_S
+        self.mount_deg = (0.0, 90.0 - kind.tilt_deg, 0.0)
+        self.mount = mount_rotation(*self.mount_deg)
+        self._line_m, self.speed_m_s = kind.length_m + 2 * _RUN_IN_M, 0 if kind.hover_s else SPEED_M_S
         flown_m = kind.passes * self._line_m + (kind.passes - 1) * np.pi * _TURN_RADIUS_M
         self.duration_s = kind.hover_s or flown_m / SPEED_M_S
         self._direction = direction = 1 - 2 * (index % 2)
@@ -64,21 +65,19 @@ class Flight:
         position, angles = self._course(times_s)
         return Poses(position, Rotation.from_euler("xyz", angles))
 
-    def reported_poses(self, times_s: Array) -> Poses:
-        position, angles = self._course(times_s)
+    def as_reported(self, true: Poses, times_s: Array) -> Poses:
         error = self._attitude_bias + self._rng.normal(0, _ATTITUDE_NOISE_RAD, (len(times_s), 3))
-        attitude = Rotation.from_euler("xyz", angles + error)
-        return Poses(position + self._position_bias + self._wander(times_s), attitude)
+        attitude = Rotation.from_euler("xyz", true.attitude.as_euler("xyz") + error)
+        return Poses(true.position + self._position_bias + self._wander(times_s), attitude)
 
-    def true_views(self, times_s: Array) -> list[View]:
-        poses = self.true_poses(times_s)
+    def views(self, poses: Poses) -> list[View]:
         return [
             View(CAMERA, *pose) for pose in zip(poses.position, (poses.attitude * self.mount).as_matrix(), strict=True)
         ]
 
     def _course(self, times_s: Array) -> tuple[Array, Array]:
         """Positions, and roll, pitch and heading: (T, 3) each."""
-        flown_m, lap_m = self._speed_m_s * times_s, self._line_m + np.pi * _TURN_RADIUS_M
+        flown_m, lap_m = self.speed_m_s * times_s, self._line_m + np.pi * _TURN_RADIUS_M
         passes = np.maximum(flown_m // lap_m, 0)
         along_m, back = flown_m - passes * lap_m, passes % 2
         turn = np.maximum(along_m - self._line_m, 0) / _TURN_RADIUS_M

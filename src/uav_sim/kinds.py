@@ -1,6 +1,8 @@
 """The kinds of mission and of vehicle that the simulator knows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from uav_core.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,14 @@ MISSION_KINDS = {
     "twice": MissionKind(length_m=120, scattered=15, in_bays=30, passes=2),
     "hover": MissionKind(length_m=45, lane_spacing_m=8, scattered=5, hover_s=15),
     "town": MissionKind(length_m=110, scattered=10, kerbside=9, in_bays=10),
+    "survey": MissionKind(length_m=110, scattered=10, kerbside=9, in_bays=10, driving=4, passes=2),
 }
+
+
+def mission_kind(name: str, uavs: int | None = None) -> MissionKind:
+    if name not in MISSION_KINDS:
+        raise InputError(f"There is no kind of mission '{name}'. The kinds are {', '.join(MISSION_KINDS)}.")
+    return replace(MISSION_KINDS[name], uavs=uavs or MISSION_KINDS[name].uavs)
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,24 @@
 """A whole simulated mission: its messages, its SAR list and its truth."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from uav_core.arrays import Array
+from uav_core.camera import View
 from uav_core.cues import Cues
 from uav_core.errors import InputError
 from uav_core.geodesy import Origin
-from uav_core.pictures import Band
+from uav_core.pictures import BANDS, Band
 from uav_core.poses import NS
+from uav_core.settings import SimSettings
 from uav_sim import ros_messages
 from uav_sim.boxes import CASES, FaultyDetector
-from uav_sim.flight import CAMERA, Flight
-from uav_sim.kinds import MissionKind
+from uav_sim.flight import CAMERA, Flight, Poses
+from uav_sim.kinds import MissionKind, mission_kind
 from uav_sim.renderer import Renderer
 from uav_sim.sar_pass import make_sar_pass
 from uav_sim.scene import make_scene
@@ -23,7 +26,9 @@ from uav_sim.truth import make_truth
 
 START_S = 1_790_000_000
 DEFAULT_ORIGIN = Origin(47.3977, 8.5456, 490.0)
-_ODOMETRY_HZ, _POSES_PER_FIX, _PICTURE_HZ, _BOXES_HZ = 25, 5, 4, 10
+_ODOMETRY_HZ, _PICTURE_HZ, _BOXES_HZ = 25, 4, 10
+_FIX_EVERY_NS = NS // 5
+_LOOKS_STREAM = 2
 _FIRST_FRAME_S = 0.213  # between two poses, as real frames are
 _CAMERA_DELAY_NS = 30_000_000
 _MAX_RENDERED_M2 = 500_000
@@ -53,11 +58,17 @@ class Mission:
         self._sar = make_sar_pass(self.scene, sar_offset_m, rng)
         self.duration_s = self.flights[0].duration_s
         self._pose_times_s = np.arange(0, self.duration_s, 1 / _ODOMETRY_HZ)
-        self._poses = [flight.reported_poses(self._pose_times_s) for flight in self.flights]
+        self._poses = [
+            flight.as_reported(flight.true_poses(self._pose_times_s), self._pose_times_s) for flight in self.flights
+        ]
         self._frame_times_s = np.arange(
             _FIRST_FRAME_S, self.duration_s - 0.1 - lateness_s, 1 / (rate_hz or (_PICTURE_HZ if bands else _BOXES_HZ))
         )
-        self._views = {flight.name: flight.true_views(self._frame_times_s) for flight in self.flights}
+        self._views = {flight.name: flight.views(flight.true_poses(self._frame_times_s)) for flight in self.flights}
+
+    @classmethod
+    def of(cls, sim: SimSettings) -> "Mission":
+        return cls(mission_kind(sim.scene, sim.uavs), sim.seed, BANDS, sim.night)
 
     @property
     def cues(self) -> Cues:
@@ -65,49 +76,45 @@ class Mission:
 
     @cached_property
     def truth(self) -> dict[str, Any]:
-        facts = make_truth(self.scene.vehicles, self._sar, self._views, self._frame_times_s)
-        return {"origin": list(self.origin), "start": START_S, "duration": self.duration_s, **facts}
+        return self.truth_of(self._views, self._frame_times_s, START_S)
+
+    def truth_of(self, views: dict[str, list[View]], times_s: Array, start_s: float) -> dict[str, Any]:
+        """For each UAV's true views at these times of the mission, which began at the stamp `start_s`."""
+        facts = make_truth(self.scene.vehicles, self._sar, views, times_s)
+        return {"origin": list(self.origin), "start": start_s, "duration": self.duration_s, **facts}
+
+    def looks(self) -> Renderer:
+        return Renderer(self.scene, np.random.default_rng([self._seed, _LOOKS_STREAM]), self._night)
+
+    def mounts(self, stamp_ns: int) -> Any:
+        """The message for `/tf_static`."""
+        return ros_messages.transforms([
+            (ros_messages.header(stamp_ns, f"{flight.name}/base_link"), f"{flight.name}/{band}_optical", flight.mount)
+            for flight in self.flights
+            for band in self._bands or ("rgb",)
+        ])  # fmt: skip
+
+    def navigation(self, flight: Flight, poses: Poses, stamps_ns: Sequence[int]) -> Iterator[Record]:
+        """`odom` for each reported pose, and `fix` five times a second."""
+        latitudes, longitudes = self.origin.to_geodetic(poses.position[:, :2])
+        body = f"{flight.name}/base_link"
+        for k, (stamp_ns, position, turn) in enumerate(
+            zip(stamps_ns, poses.position, poses.attitude.as_quat(), strict=True)
+        ):
+            head = ros_messages.header(stamp_ns, f"{flight.name}/odom")
+            yield stamp_ns, f"/{flight.name}/odom", ros_messages.odometry(head, body, position - flight.home, turn)
+            if stamp_ns % _FIX_EVERY_NS == 0:
+                place = latitudes[k], longitudes[k], self.origin.altitude_m + position[2]
+                yield stamp_ns, f"/{flight.name}/fix", ros_messages.fix(ros_messages.header(stamp_ns, body), *place)
 
     def records(self) -> Iterator[Record]:
         """Every message, in the order of recording."""
-        rng = np.random.default_rng([self._seed, 2])
-        renderer = Renderer(self.scene, rng, self._night) if self._bands else None
-        mounts = [
-            (
-                ros_messages.header(START_S * NS, f"{flight.name}/base_link"),
-                f"{flight.name}/{band}_optical",
-                flight.mount,
-            )
-            for flight in self.flights
-            for band in self._bands or ("rgb",)
-        ]
-        yield START_S * NS, "/tf_static", ros_messages.transforms(mounts)
-        streams = [self._navigation(index) for index in range(len(self.flights))]
+        renderer, rng = self.looks() if self._bands else None, np.random.default_rng([self._seed, _LOOKS_STREAM])
+        yield START_S * NS, "/tf_static", self.mounts(START_S * NS)
+        stamps_ns = [_stamp_ns(time_s) for time_s in self._pose_times_s]
+        streams = [self.navigation(*each, stamps_ns) for each in zip(self.flights, self._poses, strict=True)]
         streams += [self._camera(flight.name, renderer, FaultyDetector(rng, self._faults)) for flight in self.flights]
         yield from heapq.merge(*streams, key=lambda record: record[0])
-
-    def _navigation(self, index: int) -> Iterator[Record]:
-        flight, poses = self.flights[index], self._poses[index]
-        latitudes, longitudes = self.origin.to_geodetic(poses.position[:, :2])
-        body = f"{flight.name}/base_link"
-        for k, (time_s, position, turn) in enumerate(
-            zip(self._pose_times_s, poses.position, poses.attitude.as_quat(), strict=True)
-        ):
-            stamp_ns = _stamp_ns(time_s)
-            yield (
-                stamp_ns,
-                f"/{flight.name}/odom",
-                ros_messages.odometry(
-                    ros_messages.header(stamp_ns, f"{flight.name}/odom"), body, position - flight.home, turn
-                ),
-            )
-            if k % _POSES_PER_FIX == 0:
-                altitude_m = self.origin.altitude_m + position[2]
-                yield (
-                    stamp_ns,
-                    f"/{flight.name}/fix",
-                    ros_messages.fix(ros_messages.header(stamp_ns, body), latitudes[k], longitudes[k], altitude_m),
-                )
 
     def _camera(self, uav: str, renderer: Renderer | None, detector: FaultyDetector) -> Iterator[Record]:
         for view, time_s in zip(self._views[uav], self._frame_times_s, strict=True):

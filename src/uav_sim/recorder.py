@@ -7,10 +7,11 @@ from pathlib import Path
 from rosbags.rosbag2 import StoragePlugin
 
 from uav_core.bag_writer import BagWriter
+from uav_core.cues import Cues
 from uav_core.errors import InputError
 from uav_core.files import staged
 from uav_core.poses import NS
-from uav_core.typestore import typestore
+from uav_core.typestore import serialise
 from uav_sim.mission import START_S, Mission, Record
 
 _MARK = "simulated_by", "uav-perception"
@@ -28,19 +29,18 @@ def write_mission(mission: Mission, out: Path, progress: Callable[[int, int], No
             progress(record[0] - START_S * NS, round(mission.duration_s * NS))
             yield record
 
-    cues = mission.cues
-    rows = [
-        f"{cue},{latitude:.7f},{longitude:.7f}\n"
-        for cue, latitude, longitude in zip(cues.ids, cues.latitude, cues.longitude, strict=True)
-    ]
     with staged(out) as folder:
         write_bag(counted(), folder / "bag")
-        (folder / "sar.csv").write_text("id,latitude,longitude\n" + "".join(rows), encoding="utf-8")
+        (folder / "sar.csv").write_text(cue_list(mission.cues), encoding="utf-8")
         (folder / "truth.json").write_text(json.dumps(mission.truth), encoding="utf-8")
+
+
+def cue_list(cues: Cues) -> str:
+    rows = zip(cues.ids, cues.latitude, cues.longitude, strict=True)
+    return "id,latitude,longitude\n" + "".join("{},{:.7f},{:.7f}\n".format(*row) for row in rows)
 
 
 def write_bag(records: Iterable[Record], folder: Path, storage: StoragePlugin = StoragePlugin.MCAP) -> None:
     with BagWriter(folder, storage, dict([_MARK])) as writer:
         for recorded_ns, topic, message in records:
-            kind = message.__msgtype__
-            writer.write(recorded_ns, topic, kind, typestore().serialize_cdr(message, kind))
+            writer.write(recorded_ns, topic, message.__msgtype__, serialise(message))

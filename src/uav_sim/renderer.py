@@ -22,24 +22,26 @@ def true_boxes(vehicles: Vehicles, view: View, time_s: float) -> Array:
 
 
 class Renderer:
+    """Its light, terrain and sprites are the scene's looks, in Gazebo too."""
+
     def __init__(self, scene: Scene, rng: Generator, night: bool = False, margin_m: float = 55.0) -> None:
         self._vehicles = vehicles = scene.vehicles
         self._rng = rng
-        self._light = Light.random(rng, night)
-        self._terrain = Terrain(scene, self._light, rng, margin_m)
+        self.light = Light.random(rng, night)
+        self.terrain = Terrain(scene, self.light, rng, margin_m)
         warm = vehicles.velocity.any(axis=1) | (rng.random(len(vehicles)) < 0.4)
-        self._sprites = [vehicle_sprite(*each, rng) for each in zip(vehicles.kind, vehicles.size, warm, strict=True)]
+        self.sprites = [vehicle_sprite(*each, rng) for each in zip(vehicles.kind, vehicles.size, warm, strict=True)]
 
     def render(self, view: View, time_s: float) -> tuple[Array, Array]:
         """An RGB picture (H, W, 3) and a white-hot thermal one (H, W), both 8-bit."""
-        frame_from_terrain = view.pixel_from_ground @ np.linalg.inv(self._terrain.pixel_from_ground)
+        frame_from_terrain = view.pixel_from_ground @ np.linalg.inv(self.terrain.pixel_from_ground)
         size = (view.camera.width, view.camera.height)
-        frame = warp(self._terrain.picture, frame_from_terrain, size, fill=(105, 110, 95, 115))
+        frame = warp(self.terrain.picture, frame_from_terrain, size, fill=(105, 110, 95, 115))
         positions = self._vehicles.at(time_s)
         for index in np.flatnonzero(view.sees(positions, margin_px=-80)):
             heading = self._vehicles.heading[index]
-            self._sprites[index].paste(frame, view.pixel_from_ground, positions[index], heading, self._light)
-        if self._light.night:
+            self.sprites[index].paste(frame, view.pixel_from_ground, positions[index], heading, self.light)
+        if self.light.night:
             frame = cv2.transform(frame, np.diag(_NIGHT_GAIN))
         grain = cv2.merge([self._rng.standard_normal(frame.shape[:2], np.float32) * _SENSOR_NOISE] * 4)
         frame = cv2.add(frame, grain, dtype=cv2.CV_8U)

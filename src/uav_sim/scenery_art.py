@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from uav_sim.sprites import Sprite, material, noise
+from uav_sim.sprites import Sprite, Tier, material, noise
 
 _ROOFS = np.array(
     [(165, 85, 65), (130, 70, 55), (110, 110, 115), (70, 72, 78), (205, 208, 210), (95, 125, 150), (150, 135, 115)]
@@ -18,6 +18,10 @@ def building(rng: Generator) -> Sprite:
     pixels[:] = np.append(rng.choice(_ROOFS) + rng.normal(0, 10, 3), rng.uniform(50, 200))
     seams = np.sin(u * sprite.size_m[0] * rng.uniform(4, 14)) > 0.7
     pitch = rng.choice([0, rng.uniform(-0.3, 0.3)]) * np.sign(v)
+    sprite.tiers = [
+        Tier(0, 1, 1, 0),
+        *([Tier(0, 1, 1, 0.7), Tier(0, 1, 0.02, 1)] if pitch.any() else [Tier(0, 1, 1, 1)]),
+    ]
     stains = rng.uniform(0.01, 0.09) * (noise(rng, shape, 25) + noise(rng, shape, 4))
     pixels *= (1 + pitch + stains + rng.uniform(-0.2, 0.1) * seams)[..., None]
     pixels[~sprite.span(0.015, 0.985, 0.95)] *= rng.uniform(0.6, 1.3)
@@ -53,6 +57,7 @@ def tree(rng: Generator) -> Sprite:
     leaves = 0.18 * noise(rng, shape, 3) + 0.2 * noise(rng, shape, 10)
     sprite.pixels[:] = np.append(rng.choice(_LEAVES), rng.uniform(50, 150)) * (1.1 - 0.35 * radius + leaves)[..., None]
     sprite.alpha = (radius + 0.6 * leaves < 0.85).astype(np.float32)
+    sprite.tiers = [Tier(0.1, 0.9, 0.8, 0, 0.6), Tier(0.13, 0.87, 0.74, 0.6, 0.6), Tier(0.33, 0.67, 0.34, 1, 0.6)]
     return sprite
 
 
@@ -62,6 +67,7 @@ def clutter(rng: Generator) -> Sprite:
     u, v, pixels = sprite.u, sprite.v, sprite.pixels
     pixels[:] = material(rng)
     style = rng.integers(5)
+    sprite.tiers = [] if style == 3 else [Tier(0, 1, 1, 0), Tier(0, 1, 1, 1)]
     if style == 0:
         pixels[sprite.span(0.08, 0.92, 0.75)] = material(rng)
     elif style == 1:

@@ -4,6 +4,7 @@ Every picture here has four channels: red, green, blue and thermal, each from 0 
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -27,6 +28,16 @@ class Light:
         azimuth = rng.uniform(0, 2 * np.pi)
         shade = rng.uniform(0.15, 0.82) * np.array([1, 0.96, 0.85, 0.35], np.float32) * (not night)
         return cls(rng.uniform(0.2, 1.3) * np.array([np.cos(azimuth), np.sin(azimuth)]), shade, night)
+
+
+class Tier(NamedTuple):
+    """A level cut through an object, in its sprite's units. A stack of them is its shape in three dimensions."""
+
+    start: float
+    end: float
+    half_width: float
+    level: float  # a share of the height
+    rounding: float = 0.0  # how much of the half width its corners lose
 
 
 def noise(rng: Generator, shape: tuple[int, ...], grain_px: float) -> Array:
@@ -54,6 +65,7 @@ class Sprite:
         self.v = np.linspace(-1, 1, rows, dtype=np.float32)[:, None]
         self.pixels = np.zeros((rows, columns, 4), np.float32)
         self.alpha = np.ones((rows, columns), np.float32)
+        self.tiers: list[Tier] = []  # from the ground up; none if it is too ragged or too low to need a shape
 
     def span(self, start: float, end: float, half_width: float | Array = 1.1, bow: float = 0.0) -> Array:
         """The mask between two lines across, which `bow` bends backwards at the sides."""

@@ -9,6 +9,7 @@ from uav_core.arrays import Array
 from uav_core.camera import transform_points
 from uav_sim import scenery_art
 from uav_sim.scene import AISLE_M, BAY_LENGTH_M, BAY_WIDTH_M, ROAD_HALF_WIDTH_M, Scene, rectangles
+from uav_sim.solids import Solid
 from uav_sim.sprites import Light, noise
 
 _M_PER_PX = 0.1
@@ -22,6 +23,8 @@ _PER_HECTARE = {
 
 
 class Terrain:
+    """`solids` are the shapes of what stands on it. The picture shows them from straight above."""
+
     def __init__(self, scene: Scene, light: Light, rng: Generator, margin_m: float) -> None:
         self._rng = rng
         self._low = np.array([-margin_m, -scene.half_width_m - margin_m])
@@ -32,6 +35,7 @@ class Terrain:
         )
         columns, rows = ((self._high - self._low) / _M_PER_PX).astype(int)
         self.picture: Array = np.full((rows, columns, 4), self._soil(), np.uint8)
+        self.solids: list[Solid] = []
         self._lay_fields()
         paved = self._pave(scene)
         self._weather()
@@ -95,3 +99,5 @@ class Terrain:
                 outline = shapely.Polygon(rectangles(xy[None], sprite.size_m[None] + 0.6, np.array([heading]))[0])
                 if not len(keep_clear.query(outline, predicate="intersects")):
                     sprite.paste(self.picture, self.pixel_from_ground, xy, heading, light)
+                    if sprite.tiers:
+                        self.solids.append(Solid(sprite.tiers, sprite.size_m, sprite.height_m, xy, heading))

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from uav_core.arrays import Array
 from uav_core.camera import View, mount_rotation
 from uav_core.files import staged
-from uav_core.pictures import write_picture
+from uav_core.pictures import BANDS, Band, write_picture
 from uav_sim.cutouts import write_cutouts
 from uav_sim.flight import CAMERA
 from uav_sim.kinds import VEHICLE_KINDS, MissionKind
@@ -19,6 +20,7 @@ _PLACES = (
     MissionKind(length_m=90, scattered=14),
 )
 _PAIRS_PER_SCENE = 2
+_THINNEST = 1e-5  # of a picture; less would be written as 0
 _TRAINING_STREAM = 1  # keeps these scenes apart from those of missions with the same seed
 
 
@@ -27,10 +29,7 @@ def write_training_pictures(
 ) -> None:
     """Write `rgb/NAME.jpg`, `ir/NAME.jpg`, `labels/NAME.txt`, `classes.txt` and `cutouts/`."""
     rng = np.random.default_rng([seed, _TRAINING_STREAM])
-    classes, size = list(VEHICLE_KINDS), np.array([CAMERA.width, CAMERA.height] * 2)
     with staged(out) as folder:
-        (folder / "labels").mkdir()
-        (folder / "classes.txt").write_text("\n".join(classes) + "\n", encoding="utf-8")
         for index in range(count):
             if index % _PAIRS_PER_SCENE == 0:
                 scene = make_scene(_PLACES[rng.integers(len(_PLACES))], rng)
@@ -38,17 +37,23 @@ def write_training_pictures(
             attitude = mount_rotation(0, rng.uniform(60, 90), rng.uniform(0, 360)).as_matrix()
             aim = np.array([rng.uniform(25, scene.length_m - 25), rng.uniform(-12, 12), 0])
             view = View(CAMERA, aim - attitude[:, 2] * rng.uniform(65, 85), attitude)
-            rgb, ir = renderer.render(view, 0.0)
-            boxes = np.clip(true_boxes(scene.vehicles, view, 0.0) / size, 0, 1)
-            yolo = np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]])
-            rows = [
-                f"{classes.index(kind)} {x:.5f} {y:.5f} {width:.5f} {height:.5f}\n"
-                for kind, (x, y, width, height) in zip(scene.vehicles.kind, yolo, strict=True)
-                if width and height
-            ]
-            name = f"{seed}-{index:05d}"
-            write_picture(folder / "rgb" / f"{name}.jpg", rgb)
-            write_picture(folder / "ir" / f"{name}.jpg", ir)
-            (folder / "labels" / f"{name}.txt").write_text("".join(rows), encoding="utf-8")
+            name, pictures = f"{seed}-{index:05d}", dict(zip(BANDS, renderer.render(view, 0.0), strict=True))
+            write_pair(folder, name, pictures, true_boxes(scene.vehicles, view, 0.0), scene.vehicles.kind)
             write_cutouts(folder / "cutouts", name, rng)
             progress(index + 1, count)
+
+
+def write_pair(folder: Path, name: str, pictures: dict[Band, Array], boxes: Array, kinds: Array) -> None:
+    """`boxes` are left, top, right and bottom (N, 4), and may lie outside the pictures."""
+    classes, shares = list(VEHICLE_KINDS), np.clip(boxes / np.tile(pictures["ir"].shape[::-1], 2), 0, 1)
+    yolo = np.hstack([(shares[:, :2] + shares[:, 2:]) / 2, shares[:, 2:] - shares[:, :2]])
+    rows = [
+        f"{classes.index(kind)} {x:.5f} {y:.5f} {width:.5f} {height:.5f}\n"
+        for kind, (x, y, width, height) in zip(kinds, yolo, strict=True)
+        if min(width, height) >= _THINNEST
+    ]
+    for band, picture in pictures.items():
+        write_picture(folder / band / f"{name}.jpg", picture)
+    (folder / "labels").mkdir(exist_ok=True)
+    (folder / "labels" / f"{name}.txt").write_text("".join(rows), encoding="utf-8")
+    (folder / "classes.txt").write_text("\n".join(classes) + "\n", encoding="utf-8")

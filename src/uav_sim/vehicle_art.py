@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from uav_core.arrays import Array
 from uav_sim.kinds import VEHICLE_KINDS
-from uav_sim.sprites import SPRITE_M_PER_PX, Sprite, material, noise
+from uav_sim.sprites import SPRITE_M_PER_PX, Sprite, Tier, material, noise
 
 _PAINTS = np.array([
     (245, 245, 245), (235, 236, 240), (228, 228, 222), (180, 184, 190), (150, 155, 162), (105, 110, 118), (62, 66, 74),
@@ -53,6 +53,7 @@ def vehicle_sprite(kind: str, size_m: Array, warm: bool, rng: Generator) -> Spri
         pixels[roof & (np.abs(np.abs(v - lean) - rng.uniform(0.2, 0.6)) < 0.06)] *= 0.45
     top = 0.45 * cv2.blur(roof.astype(np.float32), (7, 5))
     sprite.alpha = np.abs(2 * u - 1) ** (40 if boxy else rng.uniform(6, 16)) + np.abs(v) ** (12 if boxy else 6) <= 1.02
+    sprite.tiers = _tiers(kind, (rear, roof_start, roof_end, front), half_width)
     if kind == "pickup":
         _pickup_bed(sprite, rear, paint, rng)
     elif kind == "truck":
@@ -69,6 +70,20 @@ def vehicle_sprite(kind: str, size_m: Array, warm: bool, rng: Generator) -> Spri
     _light(sprite, top - 0.3 * edge - 0.05 * v**2, edge, rng)
     sprite.pixels, sprite.alpha = cv2.GaussianBlur(pixels, (3, 3), 0.7), sprite.alpha.astype(np.float32)
     return sprite
+
+
+def _tiers(kind: str, cabin: tuple[float, ...], roof_half_width: float) -> list[Tier]:
+    """A body up to the waist and a cabin on it. A truck's load is as high as its cab."""
+    rear, roof_start, roof_end, front = np.clip(cabin, 0, 1)
+    if kind == "truck":
+        rear = roof_start = 0
+    rounding, waist = (0.1, 0.5) if kind in ("truck", "bus") else (0.35, 0.6)
+    return [
+        Tier(0, 1, 1, 0, rounding),
+        Tier(0, 1, 1, waist - 0.1, rounding),
+        Tier(rear, front, max(roof_half_width, 0.9), waist, rounding),
+        Tier(roof_start, roof_end, roof_half_width, 1, rounding / 2),
+    ]
 
 
 def _pickup_bed(sprite: Sprite, cab: float, paint: Array, rng: Generator) -> None:

@@ -1,0 +1,67 @@
+"""A flight's pictures for training: labelled pairs, and crops of each vehicle for re-identification."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from uav_core.arrays import Array
+from uav_core.camera import View
+from uav_core.files import staged
+from uav_core.pictures import BANDS, Band, shows_ground, write_picture
+from uav_core.poses import NS
+from uav_sim.gazebo.lockstep import Lockstep, mission_time_s
+from uav_sim.mission import Mission
+from uav_sim.renderer import Renderer
+from uav_sim.solids import Solid
+from uav_sim.training_pictures import write_pair
+
+EVERY_NS = NS  # closer frames are near copies
+_CROP_SIDES = 1.25  # times the box's longer side
+
+
+class Dataset:
+    """`name` tells this world's vehicles and pictures from those of others, so that folders can be merged."""
+
+    def __init__(self, folder: Path, name: str, mission: Mission, looks: Renderer, lockstep: Lockstep) -> None:
+        self._folder, self._name, self._lockstep = folder, name, lockstep
+        self._light = "night" if looks.light.night else "day"
+        self._flights = {flight.name: flight for flight in mission.flights}
+        self._vehicles = vehicles = mission.scene.vehicles
+        self._corners = np.array([
+            Solid(sprite.tiers, sprite.size_m, sprite.height_m, xy, heading).rings().reshape(-1, 3)
+            for sprite, xy, heading in zip(looks.sprites, vehicles.xy, vehicles.heading, strict=True)
+        ])  # fmt: skip
+        self._waiting: dict[tuple[str, int], dict[Band, Array]] = defaultdict(dict)
+
+    def add(self, uav: str, stamp_ns: int, band: Band, picture: Array) -> None:
+        self._waiting[uav, stamp_ns][band] = picture
+
+    def write(self) -> None:
+        """The pairs whose two pictures and pose have come."""
+        for (uav, stamp_ns), pictures in list(self._waiting.items()):
+            if len(pictures) == len(BANDS) and stamp_ns <= self._lockstep.now_ns:
+                del self._waiting[uav, stamp_ns]
+                view = self._flights[uav].views(self._lockstep.poses(uav, [stamp_ns]))[0]
+                boxes = self._boxes(view, mission_time_s(stamp_ns))
+                frame = f"{self._light}-{uav}-{stamp_ns // EVERY_NS:04d}"
+                with staged(self._folder) as scratch:
+                    write_pair(scratch, f"{self._name}-{frame}", pictures, boxes, self._vehicles.kind)
+                    self._write_crops(scratch / "crops", frame, pictures, boxes)
+
+    def _boxes(self, view: View, time_s: float) -> Array:
+        """Left, top, right and bottom (N, 4), around each vehicle's whole shape."""
+        corners = self._corners + np.pad(self._vehicles.velocity * time_s, ((0, 0), (0, 1)))[:, None]
+        rays = (corners - view.position) @ view.world_from_optical @ view.camera.matrix.T
+        pixels = rays[..., :2] / np.maximum(rays[..., 2:], 1e-6)  # what is behind the camera lands far outside
+        return np.hstack([pixels.min(axis=1), pixels.max(axis=1)])
+
+    def _write_crops(self, folder: Path, frame: str, pictures: dict[Band, Array], boxes: Array) -> None:
+        side = np.round(_CROP_SIDES * (boxes[:, 2:] - boxes[:, :2]).max(axis=1, keepdims=True))
+        corner = np.round((boxes[:, :2] + boxes[:, 2:] - side) / 2)
+        for band, picture in pictures.items():
+            whole = ((corner >= 0) & (corner + side <= picture.shape[1::-1])).all(axis=1) & shows_ground(picture)
+            for index in np.flatnonzero(whole):
+                (left, top), size = corner[index].astype(int), int(side[index, 0])
+                file = folder / f"{self._name}-{self._vehicles.kind[index]}_{index}" / f"{frame}-{band}.png"
+                write_picture(file, picture[top : top + size, left : left + size])
