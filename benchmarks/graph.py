@@ -32,7 +32,7 @@ class Graph:
         self.diagnostics: dict[str, list[dict[str, str]]] = defaultdict(list)  # by node, each report's values
 
     def __enter__(self) -> "Graph":
-        rclpy.init()
+        rclpy.init(args=[])
         self.node = rclpy.create_node("watcher")
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)

@@ -69,6 +69,7 @@ def read_targets(geojson):
             p["sar_id"],
             p["class"],
             seen_by=tuple(p["seen_by"]),
+            last_seen_ns=p["last_seen"] and round(p["last_seen"] * NS),
         )
         for p, longitude, latitude in features
     ]

@@ -3,8 +3,10 @@ import pytest
 from helpers import ORIGIN, START_NS, boxes_at, boxes_of, view_from
 
 from uav_association.fusion.store import SortieStore
+from uav_association.tracking.motion import Motion
 from uav_association.tracking.tracker import Tracker
 from uav_core.arrays import objects
+from uav_core.camera import transform_points
 from uav_core.detections import Detections
 from uav_core.poses import NS
 
@@ -112,3 +114,30 @@ def test_how_often_bulletins_go_out_does_not_change_the_result():
     )
     assert often == once
     assert len(once) >= 3
+
+
+def cut_by_the_edge(view, ground, length_px=34):
+    """Boxes of cars that head up the picture, as far as they are in it."""
+    centres = transform_points(view.pixel_from_ground, np.array(ground, float))
+    low, high = (np.clip(centres + side * np.array([7, length_px / 2]), 0, [640, 512]) for side in (-1, 1))
+    boxes = np.hstack([low, high - low])[(high - low).min(axis=1) > 8]
+    return Detections.from_boxes(boxes, [0.9] * len(boxes), ["car"] * len(boxes))
+
+
+def test_a_driver_that_leaves_the_picture_was_last_where_it_was_seen_whole():
+    (driver,), _ = track(lambda frame, view: cut_by_the_edge(view, [(1.1 * frame, 0)], 80), 150)
+    assert driver.xy[0] == pytest.approx(11 * (driver.last_ns - START_NS) / NS, abs=0.3)
+
+
+def test_a_driver_that_is_only_ever_half_in_the_picture_is_not_put_down_as_parked():
+    tracks, _ = track(lambda frame, view: cut_by_the_edge(view, [(0, 0), (0.8 * frame - 32, 6)]), 30)
+    assert [each.xy for each in tracks] == [pytest.approx((0, 0), abs=0.05)]
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_only_whole_boxes_set_a_parked_vehicle_going(whole):
+    motion, first, var = Motion.start(np.zeros(1, complex), np.ones(1)), np.zeros(1, int), np.full(1, 0.5)
+    for frame in range(-30, 8):
+        motion.predict(0.2)
+        motion.correct(first, np.full(1, 0.8 * max(frame, 0), complex), var, np.full(1, whole or frame < 0))
+    assert (motion.driving[0] > 0.5) == whole

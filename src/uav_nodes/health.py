@@ -8,7 +8,7 @@ from rclpy.node import Node
 
 _LOG_EVERY_S = 15.0
 _GRACE_S = 2.0  # for discovery, before the log says that a topic is missing
-_SIMULATOR_GRACE_S = 30.0  # while its clock has not started, there is nothing to miss
+_SIMULATOR_GRACE_S = 30.0
 _RECENT_S = 5.0
 _OTHER_CLOCK_MS = 3_600_000
 
@@ -18,6 +18,7 @@ class Health:
         self._node = node
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._count = 0
+        self._starting = False  # a simulator or a player is there, and its clock has not begun
         self._delays_ns: list[int] = []
         self._reported_s = self._logged_s = self._started_s = time.monotonic()
         self._logged: list[str] | None = None
@@ -66,8 +67,10 @@ class Health:
         message.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(message)
 
-        starting = self._node.get_clock().now().nanoseconds == 0 and self._node.count_publishers("/clock")
-        grace_s = _SIMULATOR_GRACE_S if starting else _GRACE_S
+        self._starting = not self._node.get_clock().now().nanoseconds and (
+            self._starting or self._node.count_publishers("/clock") > 0
+        )
+        grace_s = _SIMULATOR_GRACE_S if self._starting else _GRACE_S
         if now_s - self._started_s > grace_s and (concerns != self._logged or now_s - self._logged_s > _LOG_EVERY_S):
             self._logged, self._logged_s = concerns, now_s
             figures = (

@@ -36,6 +36,7 @@ _PICTURE_DEPTH = 50
 class SimulatorNode(PerceptionNode):
     def __init__(self) -> None:
         super().__init__("simulator")
+        self._clock_out = self.create_publisher(Clock, "/clock", qos(1))  # first, so that the others wait quietly
         gazebo_version()
         sim, folder = self.settings.sim, mission_folder(self.settings.live.out) / FOLDER
         self._mission = mission = Mission.of(sim)
@@ -44,7 +45,6 @@ class SimulatorNode(PerceptionNode):
         self._server = Server(write_world(mission, looks, folder / "world", sim.gui), START_NS / NS, sim.gui)
         self._flights = {flight.name: flight for flight in mission.flights}
         self._steps = self.create_publisher(Empty, "/sim/step", qos(100))
-        self._clock_out = self.create_publisher(Clock, "/clock", qos(1))
         self._twists = {uav: self.create_publisher(Twist, f"/sim/{uav}/twist", qos(1)) for uav in self._flights}
         self._outs: dict[str, Any] = {}
         self._cameras: list[str] = []  # those that have rendered

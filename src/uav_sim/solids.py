@@ -26,7 +26,7 @@ class Solid:
         start, end, half_width, level, rounding = np.array(self.tiers).T[..., None]
         length_m, half_width_m = self.size_m[0], half_width * self.size_m[1] / 2
         cut_m = rounding * np.minimum(half_width_m, (end - start) * length_m / 2)
-        along = (np.where(_ENDS, end, start) - 0.5) * length_m - (2 * _ENDS - 1) * cut_m * (1 - _ON_AN_END)
+        along = (start + _ENDS * (end - start) - 0.5) * length_m - (2 * _ENDS - 1) * cut_m * (1 - _ON_AN_END)
         z = (along + 1j * _SIDES * (half_width_m - cut_m * _ON_AN_END)) * np.exp(1j * self.heading)
         return np.stack([z.real + self.xy[0], z.imag + self.xy[1], np.repeat(level, _RING, 1) * self.height_m], -1)
 

@@ -14,7 +14,7 @@ _NEW_SPEED_M_S = 13.0  # one sigma, of a vehicle first seen
 _PULL_AWAY_M_S = 1.5  # one sigma, of a vehicle that was parked a moment ago
 _NEW_DRIVING = 0.25
 _SWITCHES_PER_S = 0.03
-_MIN_CHANCE = 1e-4
+_MIN_CHANCE, _SURELY_PARKED = 1e-4, 0.05
 
 
 @dataclass
@@ -61,9 +61,11 @@ class Motion(Steady):
             driving * np.exp(norm2(z - self.xy[rows]) / (-2 * driving_s)) / (2 * np.pi * driving_s),
         )
 
-    def correct(self, rows: Array, z: Array, var: Array) -> None:
+    def correct(self, rows: Array, z: Array, var: Array, whole: Array) -> None:
+        """A box that is not `whole` seems to slide along the picture's edge, so it sets no parked vehicle going."""
         parked, driving = self.densities(rows, z, var)
-        self.driving[rows] = np.clip(driving / (parked + driving), _MIN_CHANCE, 1 - _MIN_CHANCE)
+        most = np.where(whole | (self.driving[rows] > _SURELY_PARKED), 1 - _MIN_CHANCE, _SURELY_PARKED / 2)
+        self.driving[rows] = np.clip(driving / (parked + driving), _MIN_CHANCE, most)
         rest_var = self.rest_var[rows]
         gain = rest_var / (rest_var + var)
         self.rest[rows] += gain * (z - self.rest[rows])

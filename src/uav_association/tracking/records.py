@@ -16,6 +16,7 @@ ONES = np.array([value.bit_count() for value in range(1 << 16)], np.uint8)  # in
 _DRIVEN_M, _DRIVING_M_S, _STOPPED_M_S = 1.7, 1.0, 0.6
 _SEEMING_DRIFT = 0.16  # of the way flown: how far a heading error of 9 degrees carries a parked vehicle
 _DRIVING_HITS, _DRIVING_SIGMA_M = 6, 0.4
+_SLID_M = 8.0  # a box that went so far along the picture's edge is a driver, and cannot be placed
 _MOVED_HITS = 10  # in a row; with fewer, a track that now stands only began on a stray box
 _CUT_BOX_VOTE, _MIN_WEIGHT = 0.2, 0.05
 _BETTER_CROP = 1.15  # a thumbnail is sent again only for a clear gain
@@ -94,19 +95,20 @@ class Records(Table):
         self.sums[rows] += terms * (np.maximum(1 - motion.driving[rows], _MIN_WEIGHT) / found.var)[:, None]
 
     def note_paths(self, rows: Array, found: Measurements, motion: Motion, stamp_ns: int) -> None:
-        """A track that has lost its vehicle picks up a stray box now and then, and that is not where it went."""
+        """A stray box that a lost track picks up is not where its vehicle went, and nor is the centre of a cut box."""
         solid = (self.recent[rows] & 0b1110 > 0) | (self.hits[rows] == 1)
-        self.last_z[rows[solid]], self.last_velocity[rows[solid]] = (
-            motion.position[rows[solid]],
-            motion.velocity[rows[solid]],
-        )
-        self.solid_ns[rows[solid]] = stamp_ns
+        placed = rows[solid & (found.whole | self._never_whole(rows))]
+        self.last_z[placed], self.last_velocity[placed] = motion.position[placed], motion.velocity[placed]
+        self.solid_ns[placed] = stamp_ns
         due = solid & found.whole & (stamp_ns - self.sampled_ns[rows] >= paths.SAMPLE_EVERY_NS)
         self.sampled_ns[rows[due]] = stamp_ns
         for path, z, from_nadir in zip(
             self.path[rows[due]], found.z[due].tolist(), found.from_nadir[due].tolist(), strict=True
         ):
             paths.extend(path, (stamp_ns, z, from_nadir))
+
+    def _never_whole(self, rows: Array | int) -> Array:
+        return self.sampled_ns[rows] < self.first_ns[rows]
 
     def note_motion(self, rows: Array, whole: Array, motion: Motion, view: View) -> None:
         """A vehicle moves once it has really left its place: a stray box or two beside a parked one is not enough."""
@@ -132,10 +134,11 @@ class Records(Table):
     def summary(self, row: int, class_names: list[str], version: int, withdrawn: bool) -> TrackSummary:
         sums, hits, moving = self.sums[row].tolist(), int(self.hits[row]), bool(self.moving[row])
         weight, votes = sums[_WEIGHT].real, (self.votes[row] / self.votes[row].sum()).tolist()
+        slid = bool(self._never_whole(row) and abs(self.last_z[row] - self.first_z[row]) > _SLID_M)
         return TrackSummary(
             id=int(self.id[row]),
             version=version,
-            withdrawn=withdrawn,
+            withdrawn=withdrawn or slid,
             first_ns=int(self.first_ns[row]),
             last_ns=int(self.solid_ns[row] if moving else self.last_ns[row]),
             xy=_xy(self.last_z[row] if moving else sums[_PLACE] / weight),

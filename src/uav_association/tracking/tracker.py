@@ -114,7 +114,7 @@ class Tracker:
         return rows[chosen], boxes[chosen]
 
     def _correct(self, rows: Array, found: Measurements) -> None:
-        self._motion.correct(rows, found.z, found.var)
+        self._motion.correct(rows, found.z, found.var, found.whole)
         self._stillness.observe(rows, found)
         parked = found.whole & self._records.confirmed[rows] & ~self._records.moving[rows]
         self._lateness.observe(self._records.id[rows[parked]], found.pixel[parked])

@@ -8,6 +8,7 @@ import numpy as np
 from uav_core.bag_writer import GrowingBag
 from uav_core.files import staged
 from uav_core.messages import cdr_stamp_ns, read_image
+from uav_core.pictures import Band
 from uav_core.poses import NS
 from uav_core.settings import SimSettings
 from uav_core.topics import IMAGE, INPUT_TOPICS, TRANSFORMS
@@ -39,7 +40,7 @@ class Logbook:
         if self._bag:
             self._bag.write(self._lockstep.now_ns, f"/{uav}/{topic}", INPUT_TOPICS[topic], data)
         if self._dataset and INPUT_TOPICS[topic] == IMAGE and (stamp_ns := cdr_stamp_ns(data)) % EVERY_NS == 0:
-            band = "ir" if topic.startswith("ir/") else "rgb"
+            band: Band = "ir" if topic.startswith("ir/") else "rgb"
             self._dataset.add(uav, stamp_ns, band, read_image(typestore().deserialize_cdr(data, IMAGE), band))
 
     def write(self) -> None:

@@ -8,9 +8,7 @@ from pathlib import Path
 from uav_core.errors import InputError
 
 _OLDEST = 8  # Harmonic
-_HOW_TO_INSTALL = (
-    "On Jazzy: sudo apt install ros-jazzy-ros-gz, then source ROS again. docs/gazebo.md covers the others."
-)
+_HOW_TO_INSTALL = "On Jazzy: sudo apt install ros-jazzy-ros-gz, then source ROS again. Otherwise see docs/gazebo.md."
 _DIES_WITH_PARENT = ("setpriv", "--pdeathsig", "KILL")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _ERROR = re.compile(r"(?:\[Err\]|\[error\]|^Error) \[[^]]*\] *(.+)", re.MULTILINE)

@@ -31,6 +31,11 @@ sources:
     held_out: ["*-0000?", "*-0001?"]
     share: 0.13
     own_size_share: 0
+  gazebo:
+    folder: gazebo
+    held_out: ["town2-18-*"]  # one whole world
+    share: 0.13
+    own_size_share: 0
   # Real ground in which a model found no vehicle.
   farms:
     folder: odm_data_seneca/images
