@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from flights import fly, fuse, track
 
-from sar_bridge.cue_list import read_cues
+from sar_bridge.passes import read_cues
 from uav_cli.replay import replay
 from uav_report.scoring import Truth, read_truth, score
 from uav_sim.kinds import MISSION_KINDS, MissionKind

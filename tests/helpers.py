@@ -5,7 +5,7 @@ import numpy as np
 
 from uav_association.tracking.tracker import Tracker
 from uav_core.camera import Camera, View, mount_rotation, transform_points
-from uav_core.cues import Cues
+from uav_core.cues import Cue, Cues, SarPass
 from uav_core.detections import Detections
 from uav_core.geodesy import Origin
 from uav_core.poses import NS
@@ -48,9 +48,9 @@ def survey(
     return [*bulletins, tracker.bulletin(ORIGIN)]
 
 
-def cues_at(places, offset=(0, 0)):
+def cues_at(places, offset=(0, 0), **about):
     xy = np.reshape(list(places.values()), (-1, 2)) + np.array(offset, float)
-    return Cues.of(list(places), *ORIGIN.to_geodetic(xy))
+    return Cues.of(list(places), *ORIGIN.to_geodetic(xy), SarPass(**about))
 
 
 def places_of(targets, origin=ORIGIN):
@@ -66,7 +66,7 @@ def read_targets(geojson):
             latitude,
             longitude,
             p["sigma_m"],
-            p["sar_id"],
+            (Cue(SarPass(), p["sar_id"]),) if p["sar_id"] else (),
             p["class"],
             seen_by=tuple(p["seen_by"]),
             last_seen_ns=p["last_seen"] and round(p["last_seen"] * NS),

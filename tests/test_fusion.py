@@ -67,7 +67,8 @@ def test_all_four_statuses():
         "edge": "sar_unseen",
     }
     assert [t.status for t in result.targets].count("uav_only") == 1
-    assert (result.sar_offset.east_m, result.sar_offset.north_m) == pytest.approx((8, -6), abs=0.4)
+    (offset,) = result.sar_offsets.values()
+    assert (offset.east_m, offset.north_m) == pytest.approx((8, -6), abs=0.4)
     assert places_of([t for t in result.targets if t.sar_id == "empty"])[0] == pytest.approx([15, 0], abs=0.3)
 
 
@@ -99,7 +100,7 @@ def test_no_cue_is_rejected_or_confirmed_on_a_guessed_offset():
     row = [(6.0 * place, 0) for place in range(8)]
     result = solve(survey("a", row), cues_at({"x": row[3], "y": row[4], "z": (20, 25)}, offset=(3, 0)))
     assert set(statuses(result).values()) == {"sar_unseen"}
-    assert (result.sar_offset.matches, result.sar_offset.sigma_m) == (0, pytest.approx(15))
+    assert [(each.matches, each.sigma_m) for each in result.sar_offsets.values()] == [(0, pytest.approx(15))]
 
 
 def test_cues_with_no_flight_yet_are_unseen():

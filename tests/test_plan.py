@@ -50,7 +50,7 @@ def test_each_node_reads_back_the_settings_that_replay_would_use(tmp_path):
         == live["/b/tracker"].camera
     )
     assert live["/fusion"].sar == live["/sar_bridge"].sar == offline.sar
-    assert (offline.sar.file, list(live["/fusion"].uavs)) == (tmp_path / "cues.csv", ["a", "b"])
+    assert (offline.sar.file, list(live["/fusion"].uavs)) == ([tmp_path / "cues.csv"], ["a", "b"])
 
 
 def test_a_bag_of_boxes_needs_no_detector_and_its_player_ends_the_launch(five_folder):

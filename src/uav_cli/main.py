@@ -40,7 +40,12 @@ def demo(out: Out = Path("out/demo")) -> None:
 def replay(
     bags: Bags,
     out: Out,
-    sar: Annotated[Path | None, Option(metavar="FILE", help="SAR cues, as CSV or GeoJSON.")] = None,
+    sar: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FILE", help="A SAR pass as CSV, GeoJSON, KML or GeoTIFF, or a folder of them; may be repeated."
+        ),
+    ] = None,
     config: Config = None,
     assignments: Assignments = None,
     profile: Annotated[
@@ -55,8 +60,30 @@ def replay(
     from uav_cli.summary import replay_and_report
     from uav_core.settings import load_settings
 
-    settings = load_settings(config, assignments or (), {"sar.file": sar, "profile": profile})
+    settings = load_settings(config, assignments or (), {"sar.file": sar or None, "profile": profile})
     replay_and_report(bags, truth, settings, out, use_poses=not without_poses)
+
+
+@app.command()
+def sar(
+    raster: Annotated[Path, Argument(help="A geocoded GeoTIFF of power, amplitude, dB or complex pixels.")],
+    out: Annotated[Path, Option(metavar="CUES.geojson", help="The file to write.")],
+    pfa: Annotated[float | None, Option(help="False cues per pixel of plain speckle. Default: 1e-7.")] = None,
+    length: Annotated[
+        float | None, Option(metavar="METRES", help="The usual length of what is sought. Default: 4.5.")
+    ] = None,
+    band: Annotated[int | None, Option(help="Default: 1.")] = None,
+    unit: Annotated[str | None, Option(help="power, amplitude or db. Default: told from the speckle.")] = None,
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Find vehicle-sized returns in a SAR raster, and write them as cues."""
+    from uav_cli.sar import write_cues
+    from uav_core.settings import load_settings
+
+    options = {"pfa": pfa, "length_m": length, "band": band, "unit": unit and unit.lower()}
+    given = {key: value for key, value in options.items() if value is not None}
+    write_cues(raster, out, load_settings(config, assignments or ()).sar, given)
 
 
 @app.command()
@@ -93,6 +120,7 @@ def simulate(
     bias_scale: Annotated[float, Option(min=0, max=10, help="Times the usual pose bias.")] = 1.0,
     sar_offset: Annotated[float, Option(min=0, max=500, help="Metres by which the SAR list is off.")] = 10.0,
     lateness: Annotated[float, Option(min=0, max=1, help="Seconds by which the cameras' stamps are late.")] = 0.0,
+    sar_raster: Annotated[bool, Option("--sar-raster", help="Also write the pass as a raster, sar.tif.")] = False,
     training_pairs: Annotated[
         int | None, Option(min=1, help="Write this many labelled picture pairs, not a mission.")
     ] = None,
@@ -113,7 +141,10 @@ def simulate(
         else:
             chosen = tuple(band for band in BANDS if band in names)
             write_mission(
-                Mission(plan, seed, chosen, night, bias_scale, sar_offset, rate, lateness_s=lateness), out, progress
+                Mission(plan, seed, chosen, night, bias_scale, sar_offset, rate, lateness_s=lateness),
+                out,
+                progress,
+                sar_raster,
             )
         progress(1, 1)
     terminal.out.print(f"The simulated {'pictures are' if training_pairs else 'mission is'} in {out}")

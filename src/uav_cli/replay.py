@@ -7,6 +7,7 @@ from pathlib import Path
 
 from esm_detector.detector import Detector
 from uav_association.fusion.fusion import Fusion
+from uav_association.fusion.names import Names
 from uav_association.fusion.vehicles import listed_targets
 from uav_association.tracking.onboard import Onboard
 from uav_association.unposed.fleet import UnposedFleet
@@ -94,13 +95,11 @@ def replay(
     if 0 < len(posed) < len(names):
         warnings.append(f"UAVs without odom are left out. {_WITHOUT_POSES}")
     if unposed:
-        return _in_the_picture(unposed, uavs, cues, settings, warnings)
+        return _in_the_picture(unposed, uavs, cues, warnings)
     return _on_the_ground(uavs, cues, settings, warnings)
 
 
-def _in_the_picture(
-    unposed: UnposedFleet, uavs: dict[str, _Uav], cues: Cues, settings: Settings, warnings: list[str]
-) -> Replayed:
+def _in_the_picture(unposed: UnposedFleet, uavs: dict[str, _Uav], cues: Cues, warnings: list[str]) -> Replayed:
     vehicles, tracked = unposed.solve()
     if not tracked:
         raise InputError("\n  ".join(["No frame of the recording can be used.", *warnings]))
@@ -111,7 +110,7 @@ def _in_the_picture(
         + (", and no SAR cue was checked." if len(cues) else ".")
     )
     return Replayed(
-        TargetMap(vehicles + listed_targets(cues, settings.sar.offset_m), footprints={name: [] for name in uavs}),
+        TargetMap(vehicles + Names(cues).name(listed_targets(cues)), footprints={name: [] for name in uavs}),
         {name: uav.boxes for name, uav in uavs.items()},
         {name: uav.feed.frames_seen for name, uav in uavs.items()},
         warnings,

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from uav_core.errors import InputError
 
+MAX_TEXT_BYTES = 200_000_000
 
-def read_text(path: Path, max_bytes: int = 200_000_000) -> str:
+
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     """The file's text, as UTF-8 with or without a byte-order mark."""
     try:
         if path.stat().st_size > max_bytes:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator, model_validator
 
 from uav_core.settings_file import Section, build, flatten, parse_assignments, read_yaml
 
-PATH_KEYS = ("detector.weights", "sar.file", "live.out", "live.truth")
+_PATH_KEYS = (".weights", ".file", "live.out", "live.truth")
 
 
 class CameraSettings(Section):
@@ -97,17 +97,53 @@ class PaperSettings(Section):
     """The cosine similarity of relative positions that decides between `delta` and `gamma`."""
 
 
-class SarSettings(Section):
-    file: Path | None = None
-    """The cue list, as CSV or GeoJSON. `--sar` and `sar:=` set it."""
-    offset_m: float = Field(default=15.0, gt=0, le=200)
-    """One sigma, per axis, of how far the pass as a whole may be off. Shifts of up to 8 times this are searched."""
-    noise_m: float = Field(default=0.7, gt=0, le=20)
-    """One sigma, per axis, of each cue's own error."""
+SarUnit = Literal["power", "amplitude", "db"]
+Latitude = Annotated[float, Field(ge=-90, le=90)]
+Longitude = Annotated[float, Field(ge=-180, le=360)]
+
+
+class CueSettings(Section):
+    """What each pass may have of its own."""
+
+    time: datetime | None = None
+    """When the pass was made, such as `2026-09-21T09:30:00Z`; UTC unless it has a zone. Default: as its file says."""
+    offset_m: float | None = Field(default=None, gt=0, le=500)
+    """The stated accuracy: one sigma, per axis, of how far the pass as a whole may be off.
+
+    Shifts of up to 8 times this are searched. Default: 15 is guessed, but no cue is rejected on that guess.
+    """
+    noise_m: float | None = Field(default=None, gt=0, le=50)
+    """One sigma, per axis, of each cue's own error. Default: 0.7, or half a raster's pixel if that is more."""
+    tie: tuple[Latitude, Longitude, Latitude, Longitude] | None = None
+    """One point's latitude and longitude as the pass has it, then as it really is. The pass is moved by that."""
+    crs: str | None = Field(default=None, coerce_numbers_to_str=True)
+    """The coordinate system of a file that names none, such as `EPSG:32632`. Default: WGS 84 degrees."""
+    pfa: float = Field(default=1e-7, ge=1e-15, le=1e-3)
+    """For a raster: the false cues per pixel of plain speckle."""
+    unit: SarUnit | None = None
+    """For a raster: `power`, `amplitude` or `db`. Default: told from its speckle."""
+    band: int = Field(default=1, ge=1)
+    """For a raster: the band to search."""
+    length_m: float = Field(default=4.5, ge=1, le=1000)
+    """For a raster: the usual length of what is sought. Returns of up to 4.4 times this are kept."""
+
+
+class PassSettings(CueSettings):
+    file: Path
+
+
+class SarSettings(CueSettings):
+    file: list[Path] = []
+    """Cue lists, rasters, or folders of them: one, or a list. Each file is a pass. `--sar` and `sar:=` set it."""
+    passes: dict[str, PassSettings] = {}
+    """More passes, by name, each with its `file` and its own values of the keys from `time` to `length_m`."""
     min_views: int = Field(default=3, ge=1)
     """A cue is rejected once all the ground where it could be was seen this many times."""
-    time: datetime | None = None
-    """When the pass was made, such as `2026-09-21T09:30:00Z`. It is only shown. UTC unless it has a zone."""
+
+    @field_validator("file", mode="before")
+    @classmethod
+    def _may_be_one(cls, file: object) -> object:
+        return [file] if isinstance(file, str | Path) else file
 
 
 class LiveSettings(Section):
@@ -201,7 +237,15 @@ def _read(file: Path) -> dict[str, object]:
     content = read_yaml(file)
     if "uavs" in content:
         content["uavs"] = _by_name(content["uavs"])
-    return {
-        key: file.parent / Path(value).expanduser() if key.endswith(PATH_KEYS) and isinstance(value, str) else value
-        for key, value in flatten(content)
-    }
+    return with_paths_from(file.parent, dict(flatten(content)))
+
+
+def with_paths_from(folder: Path, values: Mapping[str, object]) -> dict[str, object]:
+    """Settings by dotted name, with each path as text that no longer depends on the working folder."""
+
+    def rooted(value: object) -> object:
+        if isinstance(value, list):
+            return list(map(rooted, value))
+        return str(folder.absolute() / Path(value).expanduser()) if isinstance(value, str) else value
+
+    return {key: rooted(value) if key.endswith(_PATH_KEYS) else value for key, value in values.items()}

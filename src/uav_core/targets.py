@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from uav_core.arrays import Array
+from uav_core.cues import Cue, SarPass
 from uav_core.geodesy import Origin
 from uav_core.radio import XY
 
@@ -12,7 +13,7 @@ Status = Literal["confirmed", "uav_only", "sar_rejected", "sar_unseen"]
 TrackKey = tuple[str, int, int]  # UAV, boot and track
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # a frozen one takes five times as long to make, and a wide pass has 100,000
 class Target:
     """A vehicle, or a SAR cue that matched none."""
 
@@ -21,7 +22,7 @@ class Target:
     latitude: float  # this and the next two are NaN for a vehicle that was seen without a pose
     longitude: float
     sigma_m: float
-    sar_id: str | None = None
+    cues: tuple[Cue, ...] = ()  # at most one of each pass, the oldest first
     label: str | None = None
     confidence: float | None = None
     seen_by: tuple[str, ...] = ()
@@ -32,6 +33,11 @@ class Target:
     number: int | None = None  # a vehicle's id in the MOTChallenge files
     tracks: tuple[TrackKey, ...] = ()
     thumbnail: bytes | None = field(default=None, repr=False)
+
+    @property
+    def sar_id(self) -> str | None:
+        """Of the newest pass that lists it."""
+        return self.cues[-1].id if self.cues else None
 
     @property
     def is_vehicle(self) -> bool:
@@ -53,7 +59,7 @@ class Target:
 
 @dataclass(frozen=True)
 class SarOffset:
-    """Where the pass has things, less where the fleet has them."""
+    """Where a pass has things, less where the fleet has them."""
 
     east_m: float
     north_m: float
@@ -66,5 +72,5 @@ class TargetMap:
     targets: list[Target]
     origin: Origin | None = None  # None before any UAV has reported with a fix
     footprints: dict[str, list[Array]] = field(default_factory=dict)  # by UAV, in metres from the origin
-    sar_offset: SarOffset | None = None
+    sar_offsets: dict[SarPass, SarOffset] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)

@@ -2,8 +2,8 @@
 
 import math
 from array import array
+from collections.abc import Sequence
 from dataclasses import fields
-from datetime import datetime, timezone
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,17 @@ from builtin_interfaces.msg import Time
 from std_msgs.msg import Header
 from uav_perception import msg
 
-from uav_core.arrays import Array
-from uav_core.cues import MAX_CUES, Cues
+from uav_core.arrays import Array, objects
+from uav_core.cues import MAX_CUES, MAX_PASSES, Cues, SarPass
 from uav_core.errors import InputError
 from uav_core.frames import Frame
 from uav_core.geodesy import Origin
 from uav_core.messages import to_ns
 from uav_core.poses import NS
 from uav_core.radio import EMBEDDING_SIZE, MAX_WAYPOINTS, Bulletin, Footprint, Thumbnail, TrackSummary, Waypoint
+from uav_core.settings import CueSettings
 from uav_core.targets import Target, TargetMap
+from uav_report.features import to_utc
 
 MAP_FRAME = "uav_map"
 BOXES, TRACKS, TARGETS, CUES = (f"uav_perception/msg/{name}" for name in ("Boxes", "Tracks", "Targets", "SarCues"))
@@ -181,20 +183,53 @@ def _target(target: Target) -> msg.Target:
     )
 
 
-def cues_message(cues: Cues, time: datetime | None) -> msg.SarCues:
-    stamp_ns = round(time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp()) * NS if time else 0
-    places = zip(cues.ids, cues.latitude.tolist(), cues.longitude.tolist(), strict=True)
+def cues_message(cues: Cues, warnings: Sequence[str] = ()) -> msg.SarCues:
+    numbers = {source: number for number, source in enumerate(cues.by_pass())}
+    passes = [
+        msg.SarPass(
+            name=source.name,
+            time=to_time(max(round(source.time.timestamp()), 0) * NS if source.time else 0),
+            offset_m=source.offset_m or 0.0,
+            noise_m=source.noise_m or 0.0,
+            tie_m=source.tie_m,
+        )
+        for source in numbers
+    ]
+    places = zip(cues.each, cues.latitude.tolist(), cues.longitude.tolist(), strict=True)
     return msg.SarCues(
-        header=header(stamp_ns),
-        cues=[msg.SarCue(id=cue, latitude=north, longitude=east) for cue, north, east in places],
+        passes=passes,
+        cues=[
+            msg.SarCue(id=cue.id, latitude=north, longitude=east, sar_pass=numbers[cue.source])
+            for cue, north, east in places
+        ],
+        warnings=list(warnings),
     )
 
 
-def read_cues(message: msg.SarCues) -> Cues:
-    ids = [cue.id for cue in message.cues]
-    if len(ids) > MAX_CUES or len(set(ids) - {""}) < len(ids):
-        raise InputError(f"each cue needs an id of its own, and the limit is {MAX_CUES:,} cues")
+def read_cues(message: msg.SarCues, settings: CueSettings) -> Cues:
+    """`settings` fill in what the message leaves at zero."""
+    listed, keys = (
+        message.passes or [msg.SarPass(time=message.header.stamp)],
+        [(c.sar_pass, c.id) for c in message.cues],
+    )
+    if len(keys) > MAX_CUES or len(listed) > MAX_PASSES:
+        raise InputError(f"the limits are {MAX_CUES:,} cues and {MAX_PASSES} passes")
+    if len({key for key in keys if key[1]}) < len(keys) or len({each.name for each in listed}) < len(listed):
+        raise InputError("each pass needs a name of its own, and each of its cues an id")
+    _require(all(number < len(listed) for number, _ in keys), "sar_pass")
     _require(
-        all(abs(cue.latitude) <= 90 and abs(cue.longitude) <= 360 for cue in message.cues), "latitude or longitude"
+        all(0 <= p.offset_m <= 500 and 0 <= p.noise_m <= 50 and np.isfinite(p.tie_m).all() for p in listed), "accuracy"
     )
-    return Cues.of(ids, [cue.latitude for cue in message.cues], [cue.longitude for cue in message.cues])
+    latitude, longitude = np.reshape([(cue.latitude, cue.longitude) for cue in message.cues], (-1, 2)).T
+    _require(bool(((np.abs(latitude) <= 90) & (np.abs(longitude) <= 360)).all()), "latitude or longitude")
+    passes = [
+        SarPass(
+            each.name,
+            to_utc(to_ns(each.time)) if to_ns(each.time) else settings.time,
+            each.offset_m or settings.offset_m,
+            each.noise_m or settings.noise_m,
+            (float(each.tie_m[0]), float(each.tie_m[1])),
+        )
+        for each in listed
+    ]
+    return Cues(objects(cue for _, cue in keys), latitude, longitude, objects(passes[number] for number, _ in keys))

@@ -11,16 +11,15 @@ from visualization_msgs.msg import MarkerArray
 from uav_association.fusion.live import LiveMap
 from uav_core.errors import InputError
 from uav_core.files import check_writable
-from uav_core.messages import to_ns
 from uav_core.targets import TargetMap
 from uav_nodes.base import PerceptionNode
 from uav_nodes.conversions import CUES, KEPT_BULLETINS, TRACKS, read_cues, read_tracks, targets_message
 from uav_nodes.folders import mission_folder, set_aside
 from uav_nodes.inputs import Input, qos
 from uav_nodes.markers import markers_message
-from uav_report.features import to_geojson, to_utc
+from uav_report.features import to_geojson
 from uav_report.results import RESULT_NAMES, write_results
-from uav_report.scoring import describe_figures, read_truth, score
+from uav_report.scoring import describe_figures, read_truth, score, with_ids_of
 
 _SOLVE_EVERY_S = 0.5
 _REST_PER_SOLVE = 2  # times the last solve's duration, so that a large map leaves time for messages
@@ -35,13 +34,13 @@ class FusionNode(PerceptionNode):
         self._live = LiveMap(self.settings)
         self._fusion = self._live.fusion
         self._map = TargetMap([])
-        self._sar_time = self.settings.sar.time
         self._out = mission_folder(self.settings.live.out)
         check_writable(self._out)
         self._stale = self._unsaved = self._has_saved = False
         self._rest_until_s = self._heard_s = self._save_after_s = 0.0
         self._refused = 0
         self._cue_warnings: list[str] = []
+        self._pass_warnings: list[str] = []
         self._links: dict[str, Input] = {}
         self._cues = self.listen("/sar/cues", CUES, self._take_cues, depth=1)
         self._targets = self.create_publisher(Targets, "/targets", qos(1, latched=True))
@@ -106,11 +105,11 @@ class FusionNode(PerceptionNode):
 
     def _take_cues(self, message: SarCues) -> None:
         try:
-            self._live.set_cues(read_cues(message))
+            self._live.set_cues(read_cues(message, self.settings.sar))
         except InputError as error:
             self.problems[f"cue lists refused: {error}"] += 1
             return
-        self._sar_time = to_utc(stamp_ns) if (stamp_ns := to_ns(message.header.stamp)) else self.settings.sar.time
+        self._pass_warnings = list(message.warnings)
         self._stale = True
 
     def _solve(self, whole: bool) -> None:
@@ -126,7 +125,7 @@ class FusionNode(PerceptionNode):
         now_ns = self.get_clock().now().nanoseconds
         self._targets.publish(targets_message(self._map, now_ns))
         self._markers.publish(markers_message(self._map, now_ns))
-        self._geojson.publish(String(data=to_geojson(self._map.targets, self._sar_time)))
+        self._geojson.publish(String(data=to_geojson(self._map.targets)))
 
     def _save_in_flight(self) -> None:
         if self._unsaved and (started_s := time.monotonic()) >= self._save_after_s:
@@ -139,6 +138,7 @@ class FusionNode(PerceptionNode):
         warnings = [f"{uav}: a sortie is left out, because it has had no fix" for uav, _ in self._fusion.without_fix]
         warnings += (
             self._map.warnings
+            + self._pass_warnings
             + self._cue_warnings
             + [f"{count} {problem}" for problem, count in self.problems.items() if "refused" in problem]
         )
@@ -146,7 +146,7 @@ class FusionNode(PerceptionNode):
         try:
             if not self._has_saved:
                 set_aside(self._out, RESULT_NAMES)
-            write_results(self._out, self._map, self._sar_time, warnings, figures=figures)
+            write_results(self._out, self._map, warnings, figures=figures)
         except OSError as error:
             self.problems[f"saves failed: {error.strerror}"] += 1
             return False, f"Cannot write into {self._out}: {error.strerror}"
@@ -161,7 +161,7 @@ class FusionNode(PerceptionNode):
         """A bad truth file must not cost the map."""
         try:
             if self.settings.live.truth and self._can_score():
-                return score(self._map.targets, read_truth(self.settings.live.truth))
+                return score(self._map.targets, with_ids_of(self._fusion.cues, read_truth(self.settings.live.truth)))
         except InputError as error:
             warnings.append(str(error))
             self.get_logger().warning(str(error))

@@ -9,7 +9,7 @@ from typing import Any
 
 from uav_core.bags import open_recording
 from uav_core.errors import InputError
-from uav_core.settings import PATH_KEYS, Settings, load_settings
+from uav_core.settings import SarSettings, Settings, load_settings, with_paths_from
 from uav_core.settings_file import Section, flatten
 from uav_core.topics import PICTURE_TOPICS
 from uav_nodes.folders import mission_folder
@@ -26,7 +26,7 @@ ARGUMENTS: dict[str, tuple[str | None, str]] = {
     "name": ("uav1", "The UAV's name, which is the namespace of its topics."),
     "bag": (None, "The recording; several are separated by commas."),
     "config": ("", "A YAML file of settings. For a fleet, it lists the UAVs under 'uavs'."),
-    "sar": ("", "A cue list, as CSV or GeoJSON. It may appear during the mission."),
+    "sar": ("", "Cue lists, rasters or folders of them, separated by commas. They may appear during the mission."),
     "out": ("", "The folder for results and recordings. Default: missions/DATE-TIME."),
     "profile": ("", "paper runs both algorithms as the paper prints them. Give it to UAVs and ground alike."),
     "rate": ("", "Times real time, at most. Default: 1, but no limit for a simulation that nobody watches."),
@@ -75,16 +75,16 @@ def plan_fleet(arguments: Arguments) -> list[NodePlan]:
 
 def plan_bag(arguments: Arguments) -> list[NodePlan]:
     """No frame is skipped, so the map is the one that `replay` makes."""
-    bags = [Path(path.strip()).expanduser().absolute() for path in arguments["bag"].split(",")]
+    bags = _paths(arguments["bag"])
     with open_recording(bags) as recording:
         topics = dict(sorted(recording.topics.items()))
     arguments = {**arguments, "use_sim_time": "true"}
     overrides: dict[str, object] = {f"uavs.{uav}.live.max_delay_s": _NEVER_SKIP_S for uav in topics}
     overrides |= {"player.bags": bags, "player.rate": arguments["rate"] or None}
     settings = _settings(arguments, overrides)
-    for what, file in (("cue list", settings.sar.file), ("truth file", settings.live.truth)):
-        if file and not file.is_file():
-            raise InputError(f"There is no {what} {file}.")
+    for file in filter(None, [*settings.sar.file, settings.live.truth]):
+        if not file.exists():
+            raise InputError(f"There is no {file}.")
     nodes = [
         node
         for uav, own in topics.items()
@@ -111,7 +111,8 @@ def plan_sim(arguments: Arguments) -> list[NodePlan]:
         own = {"live.max_delay_s": _NEVER_SKIP_S, "camera.mount_deg": flight.mount_deg, "camera.time_offset_s": 0}
         chosen |= {f"uavs.{flight.name}.{key}": value for key, value in (own | {"pose.ground_z_m": 0}).items()}
     settings, uavs = _settings(arguments, chosen), [flight.name for flight in flights]
-    settings = settings.model_copy(update={"uavs": {uav: settings.uavs[uav] for uav in uavs}})
+    sar = SarSettings(file=settings.sar.file, offset_m=asked.sar.offset_m, min_views=asked.sar.min_views)
+    settings = settings.model_copy(update={"uavs": {uav: settings.uavs[uav] for uav in uavs}, "sar": sar})
     arguments = {**arguments, "use_sim_time": "true", "record": "false"}  # the simulator records
     nodes = [node for uav in uavs for node in _uav(uav, settings, arguments, True, len(uavs))]
     nodes += _ground(settings, arguments)
@@ -154,23 +155,28 @@ def _flag(arguments: Arguments, name: str) -> bool:
     return value in ("true", "1")
 
 
+def _paths(text: str) -> list[Path]:
+    return [Path(path.strip()).expanduser().absolute() for path in text.split(",") if path.strip()]
+
+
 def _settings(arguments: Arguments, overrides: Mapping[str, object] | None = None) -> Settings:
     """All nodes get one folder, even if they start in different seconds."""
-    config, sar, truth, out = (
-        Path(arguments[name]).expanduser() if arguments[name] else None for name in ("config", "sar", "truth", "out")
+    config, truth, out = (
+        Path(arguments[name]).expanduser() if arguments[name] else None for name in ("config", "truth", "out")
     )
     out = mission_folder(out or load_settings(config).live.out)
-    given = {"sar.file": sar, "live.out": out, "live.truth": truth, "profile": arguments["profile"] or None}
+    given = {
+        "sar.file": _paths(arguments["sar"]) or None,
+        "live.out": out,
+        "live.truth": truth,
+        "profile": arguments["profile"] or None,
+    }
     return load_settings(config, overrides={**given, **(overrides or {})})
 
 
 def _parameters(settings: Section, *sections: str) -> dict[str, Any]:
     values = dict(flatten(settings.model_dump(mode="json", include=set(sections), exclude_defaults=True)))
-    return {
-        name: str(Path(value).absolute()) if name in PATH_KEYS else value
-        for name, value in values.items()
-        if value != {}
-    }
+    return with_paths_from(Path(), {name: value for name, value in values.items() if value != {}})
 
 
 def _uav(name: str, settings: Settings, arguments: Arguments, detector: bool, sharing: int = 1) -> list[NodePlan]:
@@ -195,6 +201,6 @@ def _ground(settings: Settings, arguments: Arguments) -> list[NodePlan]:
     clock = {"use_sim_time": _flag(arguments, "use_sim_time")}
     fleet = {"uavs": list(settings.uavs)} if settings.uavs else {}
     nodes = [NodePlan("fusion", "", _parameters(settings, "profile", "paper", "fusion", "sar", "live") | fleet | clock)]
-    if settings.sar.file:
+    if settings.sar.file or settings.sar.passes:
         nodes.append(NodePlan("sar_bridge", "", _parameters(settings, "sar") | clock))
     return [*nodes, NodePlan("rviz2", "", clock, package="rviz2")] if _flag(arguments, "rviz") else nodes

@@ -63,7 +63,7 @@ class TrackerNode(OnboardNode):
 
     def _take_cues(self, message: SarCues) -> None:
         try:
-            self._onboard.cues, self._unreported = read_cues(message), True
+            self._onboard.cues, self._unreported = read_cues(message, self.settings.sar), True
         except InputError as error:
             self.problems[f"cue lists refused: {error}"] += 1
 

@@ -3,9 +3,15 @@
 import csv
 import io
 import json
+import re
+import uuid
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import datetime, timezone
 from typing import Any
 
+from uav_core.cues import Cue
+from uav_core.geojson import collection, point
 from uav_core.poses import NS
 from uav_core.targets import Target
 
@@ -25,22 +31,27 @@ _CSV_COLUMNS = [
     "mot_id",
     "speed_m_s",
     "heading_deg",
+    "sar_cues",
 ]
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_PLAIN_ID = re.compile(r"\w[\w #./:-]*")  # neither format quotes or escapes it
+_ID, _PLACE = uuid.uuid4().hex, uuid.uuid4().hex  # stand-ins that no user's text holds
 
 
 def to_utc(stamp_ns: int) -> datetime:
     return datetime.fromtimestamp(stamp_ns // NS, timezone.utc)
 
 
-def note(target: Target, sar_time: datetime | None) -> str:
+def note(target: Target) -> str:
     """The status in words. A vehicle may have left or be under a tree, so no cue is called a false alarm."""
     seen = to_utc(target.looked_ns or target.last_seen_ns or 0)
-    sar = "listed by SAR"
-    if sar_time:
-        sar_time = sar_time.astimezone(timezone.utc) if sar_time.tzinfo else sar_time
-        sar = f"SAR at {sar_time:%H:%M}" + ("" if sar_time.date() == seen.date() else f" on {sar_time:%Y-%m-%d}")
+    times = [
+        f"{time:%H:%M}" + ("" if time.date() == seen.date() else f" on {time:%Y-%m-%d}") for time in _times(target)
+    ]
+    sar = f"SAR at {' and '.join(times)}" if times else "listed by SAR"
+    if target.looked_ns and times and _times(target)[-1] > seen:
+        sar += ", which is later"
     doing = "seen"
     if target.moving and target.heading_deg is not None and target.speed_m_s:
         doing = f"driving {_COMPASS[round(target.heading_deg / 45) % 8]} at {target.speed_m_s * 3.6:.0f} km/h"
@@ -52,7 +63,11 @@ def note(target: Target, sar_time: datetime | None) -> str:
     }[target.status]
 
 
-def properties(target: Target, sar_time: datetime | None) -> dict[str, Any]:
+def _times(target: Target) -> list[datetime]:
+    return [source.time for source, _ in target.cues if source.time]
+
+
+def _properties(target: Target) -> dict[str, Any]:
     return {
         "id": target.id,
         "status": target.status,
@@ -63,10 +78,11 @@ def properties(target: Target, sar_time: datetime | None) -> dict[str, Any]:
         "seen_by": list(target.seen_by),
         "last_seen": None if target.last_seen_ns is None else round(target.last_seen_ns / NS, 3),
         "moving": target.moving if target.is_placed else None,
-        "note": note(target, sar_time),
+        "note": note(target),
         "mot_id": target.number,
         "speed_m_s": _rounded(target.speed_m_s, 1),
         "heading_deg": None if target.heading_deg is None else round(target.heading_deg) % 360,
+        "sar_cues": [f"{source.name}:{cue}" if source.name else cue for source, cue in target.cues],
     }
 
 
@@ -74,36 +90,44 @@ def _rounded(value: float | None, digits: int) -> float | None:
     return None if value is None else round(value, digits)
 
 
-def to_geojson(targets: list[Target], sar_time: datetime | None = None) -> str:
-    """One feature per line."""
-    features = (
-        {
-            "type": "Feature",
-            "geometry": {"type": "Point", "coordinates": [round(target.longitude, 8), round(target.latitude, 8)]}
-            if target.is_placed
-            else None,
-            "properties": properties(target, sar_time),
-        }
-        for target in targets
-    )
-    lines = ",\n".join(json.dumps(feature, ensure_ascii=False, allow_nan=False) for feature in features)
-    return f'{{"type": "FeatureCollection", "features": [\n{lines}\n]}}\n'
+def to_geojson(targets: list[Target]) -> str:
+    def line(target: Target) -> str:
+        return json.dumps(_properties(target), ensure_ascii=False, allow_nan=False)
+
+    lines = zip(targets, _lines(targets, line), strict=True)
+    return collection([point(target.latitude, target.longitude, properties) for target, properties in lines])
 
 
-def to_csv(targets: list[Target], sar_time: datetime | None = None) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, _CSV_COLUMNS)
-    writer.writeheader()
+def to_csv(targets: list[Target]) -> str:
+    def line(target: Target) -> str:
+        row = _properties(target) | {"latitude": _PLACE, "longitude": "", "moving": str(target.moving).lower()}
+        row |= {"seen_by": " ".join(row["seen_by"]), "sar_cues": "; ".join(row["sar_cues"])}
+        row |= {} if target.is_placed else {"moving": ""}
+        cells, text = (row[name] for name in _CSV_COLUMNS if name != "longitude"), io.StringIO()
+        csv.writer(text).writerow(
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in cells
+        )
+        return text.getvalue()
+
+    rows = [
+        row.replace(_PLACE, f"{target.latitude:.8f},{target.longitude:.8f}" if target.is_placed else ",")
+        for target, row in zip(targets, _lines(targets, line), strict=True)
+    ]
+    return "".join([",".join(_CSV_COLUMNS) + "\r\n", *rows])
+
+
+def _lines(targets: list[Target], line: Callable[[Target], str]) -> Iterator[str]:
+    """A wide pass has 100,000 unseen cues that differ only in their ids, so their line is made once and filled in."""
+    patterns: dict[object, str] = {}
     for target in targets:
-        row = properties(target, sar_time) | {"seen_by": " ".join(target.seen_by)}
-        row = {
-            name: f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
-            for name, cell in row.items()
-        }
-        place = {
-            "latitude": f"{target.latitude:.8f}",
-            "longitude": f"{target.longitude:.8f}",
-            "moving": str(target.moving).lower(),
-        }
-        writer.writerow(row | place if target.is_placed else row)
-    return text.getvalue()
+        if (
+            target.status != "sar_unseen"
+            or not _PLAIN_ID.fullmatch(cue := target.cues[0].id)
+            or not target.id.endswith(cue)
+        ):
+            yield line(target)
+            continue
+        source, prefix = target.cues[0].source, target.id[: -len(cue)]
+        if (key := (source, prefix, target.sigma_m)) not in patterns:
+            patterns[key] = line(replace(target, id=prefix + _ID, cues=(Cue(source, _ID),)))
+        yield patterns[key].replace(_ID, cue)

@@ -3,7 +3,6 @@
 import base64
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 
 import jinja2
 import numpy as np
@@ -22,7 +21,7 @@ STATUS_NAMES: dict[Status, str] = {
 }
 _MAP_WIDTH, _MAX_MAP_HEIGHT = 1000, 700
 _MIN_SPAN_M, _CUE_REACH_M = 40.0, 60.0
-_MAX_LABELS, _MAX_UNSEEN = 80, 2000
+_MAX_LABELS = 80
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("uav_report"),
     autoescape=True,
@@ -32,39 +31,45 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def describe_offset(result: TargetMap) -> str | None:
-    offset = result.sar_offset
-    if offset is None:
-        return None
-    if not offset.matches:
-        return "The SAR pass could not be tied to the vehicles, so its offset is unknown."
-    return (
-        f"The SAR pass lay {offset.east_m:+.1f} m east and {offset.north_m:+.1f} m north of the fleet "
-        f"(one sigma: {offset.sigma_m:.1f} m, from {offset.matches} cues)."
-    )
+def describe_offsets(result: TargetMap) -> list[str]:
+    sentences = []
+    for source, offset in result.sar_offsets.items():
+        name = "The SAR pass" + (f" '{source.name}'" if source.name else "")
+        name += f" of {source.time:%Y-%m-%d %H:%M} UTC" if source.time else ""
+        if offset.matches:
+            said = (
+                f"lay {offset.east_m:+.1f} m east and {offset.north_m:+.1f} m north of the fleet "
+                f"(one sigma: {offset.sigma_m:.1f} m, from {offset.matches} cues)."
+            )
+        elif source.offset_m:
+            said = (
+                f"could not be tied to the vehicles, so its offset is known only as stated, to {source.offset_m:g} m."
+            )
+        else:
+            said = (
+                "could not be tied to the vehicles. Its offset is unknown, so none of its cues is rejected. "
+                "Give its accuracy as sar.offset_m, or a tie point as sar.tie."
+            )
+        sentences.append(f"{name} {said}")
+    return sentences
 
 
 def to_html(
-    result: TargetMap,
-    sar_time: datetime | None = None,
-    warnings: Sequence[str] = (),
-    figures: dict[str, float] | None = None,
+    result: TargetMap, unseen: list[Target], warnings: Sequence[str] = (), figures: dict[str, float] | None = None
 ) -> str:
+    """Of the cues that are still unseen, it lists only those in `unseen`."""
     origin = result.origin or Origin(*next(((t.latitude, t.longitude) for t in result.targets if t.is_placed), (0, 0)))
-    distance_m = origin.distance_m(*np.reshape([(t.latitude, t.longitude) for t in result.targets], (-1, 2)).T)
-    unseen = [k for k in np.argsort(distance_m, kind="stable").tolist() if result.targets[k].status == "sar_unseen"]
-    left_out = set(unseen[_MAX_UNSEEN:])
-    targets = [target for k, target in enumerate(result.targets) if k not in left_out]
+    targets = [target for target in result.targets if target.status != "sar_unseen"] + unseen
     stamps = [stamp for target in targets if (stamp := target.last_seen_ns or target.looked_ns)]
     return _TEMPLATES.get_template("report.html").render(
         map=_draw_map(targets, result.footprints, origin) if all(t.is_placed for t in targets) else None,
-        rows=[(t, note(t, sar_time), base64.b64encode(t.thumbnail).decode() if t.thumbnail else None) for t in targets],
-        left_out=len(left_out),
+        rows=[(t, note(t), base64.b64encode(t.thumbnail).decode() if t.thumbnail else None) for t in targets],
+        left_out=len(result.targets) - len(targets),
         counts=Counter(target.status for target in result.targets),
         status_names=STATUS_NAMES,
         uavs=list(result.footprints),
         until=to_utc(max(stamps)) if stamps else None,
-        offset=describe_offset(result),
+        offsets=describe_offsets(result),
         warnings=warnings,
         figures=figures,
     )

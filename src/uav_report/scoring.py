@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from uav_association.assignment import as_complex, as_points, assign, pairs_within
 from uav_core.arrays import Array
+from uav_core.cues import Cues
 from uav_core.errors import InputError
 from uav_core.files import read_text
 from uav_core.geodesy import Origin
@@ -38,6 +39,7 @@ class Truth(BaseModel):
     start: float
     targets: list[TrueVehicle]
     sar_verdicts: dict[str, Status] = {}
+    cues: dict[str, tuple[float, float]] = {}  # east and north, where the pass has each
 
 
 def read_truth(path: Path) -> Truth:
@@ -48,6 +50,23 @@ def read_truth(path: Path) -> Truth:
         raise InputError(
             f"{path} is not a truth file: {' '.join(map(str, problem['loc']))} {problem['msg']}."
         ) from error
+
+
+def with_ids_of(cues: Cues, truth: Truth) -> Truth:
+    """A raster's cues have ids of their own. The truth takes them over, by their places in the newest pass."""
+    cues = cues.newest_pass()[0]
+    if not truth.cues or not truth.cues.keys().isdisjoint(cues.ids):
+        return truth
+    found, true = (
+        as_complex(truth.origin.to_local(cues.latitude, cues.longitude)),
+        as_complex(np.array([*truth.cues.values()])),
+    )
+    a, b = pairs_within(found, true, _PARKED_GATE_M)
+    chosen = assign(a, b, _PARKED_GATE_M - np.abs(found[a] - true[b]))
+    ids = dict(zip(np.array(list(truth.cues))[b[chosen]].tolist(), cues.ids[a[chosen]], strict=True))
+    targets = [real.model_copy(update={"sar_id": ids.get(real.sar_id, real.sar_id)}) for real in truth.targets]
+    verdicts = {ids.get(cue, cue): status for cue, status in truth.sar_verdicts.items()}
+    return truth.model_copy(update={"targets": targets, "sar_verdicts": verdicts})
 
 
 def score(targets: list[Target], truth: Truth) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ START_S = 1_790_000_000
 DEFAULT_ORIGIN = Origin(47.3977, 8.5456, 490.0)
 _ODOMETRY_HZ, _PICTURE_HZ, _BOXES_HZ = 25, 4, 10
 _FIX_EVERY_NS = NS // 5
-_LOOKS_STREAM = 2
+_LOOKS_STREAM, _RASTER_STREAM = 2, 3
 _FIRST_FRAME_S = 0.213  # between two poses, as real frames are
 _CAMERA_DELAY_NS = 30_000_000
 _MAX_RENDERED_M2 = 500_000
@@ -85,6 +86,11 @@ class Mission:
 
     def looks(self) -> Renderer:
         return Renderer(self.scene, np.random.default_rng([self._seed, _LOOKS_STREAM]), self._night)
+
+    def write_sar_raster(self, file: Path) -> None:
+        from uav_sim.sar_raster import write_raster  # only now, since GDAL is slow to load
+
+        write_raster(file, self._sar, self.scene, self.origin, np.random.default_rng([self._seed, _RASTER_STREAM]))
 
     def mounts(self, stamp_ns: int) -> Any:
         """The message for `/tf_static`."""

@@ -17,8 +17,9 @@ _CLEAR_OF_VEHICLES_M = 4.0
 
 
 @dataclass
-class SarPass(Table):
+class SimulatedPass(Table):
     true_xy: Array
+    offset: Array  # the same in each row
     listed_xy: Array
     vehicle: Array  # its row in the scene, or NO_VEHICLE
 
@@ -27,7 +28,7 @@ class SarPass(Table):
         return [f"S{number + 1}" for number in range(len(self))]
 
 
-def make_sar_pass(scene: Scene, offset_m: float, rng: Generator) -> SarPass:
+def make_sar_pass(scene: Scene, offset_m: float, rng: Generator) -> SimulatedPass:
     vehicles = scene.vehicles
     real = np.flatnonzero(~vehicles.velocity.any(axis=1) & (rng.random(len(vehicles)) > _MISSED_SHARE))
     share = rng.uniform(*_FALSE_SHARE)
@@ -40,7 +41,7 @@ def make_sar_pass(scene: Scene, offset_m: float, rng: Generator) -> SarPass:
         if np.hypot(*(vehicles.xy - xy).T).min(initial=np.inf) > _CLEAR_OF_VEHICLES_M:
             false.append(xy)
     true_xy, direction = np.vstack([vehicles.xy[real], false]), rng.uniform(0, 2 * np.pi)
-    listed = (
-        true_xy + offset_m * np.array([np.cos(direction), np.sin(direction)]) + rng.normal(0, _NOISE_M, true_xy.shape)
-    )
-    return SarPass(true_xy, listed, np.append(real, np.full(count, NO_VEHICLE)))[rng.permutation(len(true_xy))]
+    offset = np.tile(offset_m * np.array([np.cos(direction), np.sin(direction)]), (len(true_xy), 1))
+    listed = true_xy + offset + rng.normal(0, _NOISE_M, true_xy.shape)
+    sar = SimulatedPass(true_xy, offset, listed, np.append(real, np.full(count, NO_VEHICLE)))
+    return sar[rng.permutation(len(true_xy))]

@@ -6,14 +6,14 @@ import numpy as np
 
 from uav_core.arrays import Array
 from uav_core.camera import View
-from uav_sim.sar_pass import NO_VEHICLE, SarPass
+from uav_sim.sar_pass import NO_VEHICLE, SimulatedPass
 from uav_sim.scene import Vehicles
 
 _CLEAR_MARGIN_PX, _CLEAR_CUE_MARGIN_PX, _GLIMPSE_MARGIN_PX = 25, 60, -45
 _CLEAR_S = 2.0  # what was in view for less counts neither way
 
 
-def make_truth(vehicles: Vehicles, sar: SarPass, views: dict[str, list[View]], times_s: Array) -> dict[str, Any]:
+def make_truth(vehicles: Vehicles, sar: SimulatedPass, views: dict[str, list[View]], times_s: Array) -> dict[str, Any]:
     def seconds_in_view(xy: Array, velocity: Array | float, margin_px: float) -> Array:
         """(UAVs, N)"""
         frames = [
@@ -46,4 +46,5 @@ def make_truth(vehicles: Vehicles, sar: SarPass, views: dict[str, list[View]], t
     verdicts = {
         cue: "sar_rejected" if clear[k] else "sar_unseen" for k, cue in enumerate(sar.ids) if clear[k] or never[k]
     }
-    return {"targets": targets, "sar_verdicts": verdicts}
+    cues = dict(zip(sar.ids, (sar.true_xy + sar.offset).round(3).tolist(), strict=True))
+    return {"targets": targets, "sar_verdicts": verdicts, "cues": cues}

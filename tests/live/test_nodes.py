@@ -127,7 +127,7 @@ def test_the_cue_list_may_come_late_or_broken_and_reaches_a_late_subscriber(grap
     lists = graph.collect(SarCues, "/sar/cues", latched=True)
     graph.wait(lambda: lists)
     assert [(cue.id, cue.latitude) for cue in lists[0].cues] == [("A", 52)]
-    assert lists[0].header.stamp.sec % 86400 == 9.5 * 3600
+    assert lists[0].passes[0].time.sec % 86400 == 9.5 * 3600
 
 
 def test_fusion_started_late_survives_a_bad_bulletin_saves_at_exit_and_keeps_yesterdays_map(graph):

@@ -15,7 +15,7 @@ from rosgraph_msgs.msg import Clock
 from uav_perception.msg import SarCues
 
 from esm_detector.detector import Detector
-from sar_bridge.cue_list import read_cues
+from sar_bridge.passes import read_cues
 from uav_cli.replay import replay
 from uav_core.messages import read_odometry
 from uav_core.pictures import read_bands

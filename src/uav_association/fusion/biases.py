@@ -1,8 +1,10 @@
-"""One Gaussian belief about every systematic error: each sortie's pose, lateness and drift, and the SAR pass's offset.
+"""One Gaussian belief about every systematic error: each sortie's pose, lateness and drift, and each SAR pass's offset.
 
 A sighting is its vehicle's place + J theta + noise, where J follows from the sighting's viewing geometry. Rows of J are
 complex, and theta is real and scaled so that each part's prior is about the unit Gaussian.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -11,11 +13,11 @@ from scipy.sparse import csr_array
 from uav_association.assignment import as_complex
 from uav_association.fusion.sightings import Geometry, Sightings
 from uav_core.arrays import Array
+from uav_core.cues import SarPass
 from uav_core.poses import NS
 from uav_core.settings import FusionSettings
 
-_CAUTION = 2.0  # while matching, a pose or the pass may be this many times worse than stated
-_SAR = 2
+_CAUTION = 2.0  # while matching, a pose or a pass may be this many times worse than stated
 _PER_SORTIE, _POSITION, _LATENESS = 7, slice(0, 2), 6  # between them: heading, height and two angles of level
 # The drift is linear between knots. It is a wander that forgets, plus a random walk that does not.
 _KNOT_EVERY_S, _MAX_KNOTS = 15.0, 400
@@ -23,15 +25,17 @@ _FORGETS_IN_S, _WALK_PER_S = 15.0, 1 / 120
 
 
 class Biases:
-    def __init__(self, sightings: Sightings, sorties: int, settings: FusionSettings, sar_offset_m: float) -> None:
-        self._sorties, self._settings, self._sar_offset_m = sorties, settings, sar_offset_m
+    def __init__(self, sightings: Sightings, sorties: int, settings: FusionSettings, passes: Sequence[SarPass]) -> None:
+        self._sorties, self._settings = sorties, settings
+        self._passes = {source: 2 * index + np.arange(2) for index, source in enumerate(passes)}  # their parts
+        self._first_pose = 2 * len(passes)
         self._start_ns, end_ns = np.full(sorties, np.iinfo(np.int64).max), np.zeros(sorties, np.int64)
         np.minimum.at(self._start_ns, sightings.sortie, sightings.first_ns)
         np.maximum.at(end_ns, sightings.sortie, sightings.last_ns)
         span_s = np.maximum(end_ns - self._start_ns, 0) / NS
         self._knot_s = max(_KNOT_EVERY_S, span_s.sum() / _MAX_KNOTS)
         self._knots = (span_s // self._knot_s).astype(int) + 2
-        self._poses = _SAR + _PER_SORTIE * sorties
+        self._poses = self._first_pose + _PER_SORTIE * sorties
         self._first_drift = self._poses + 2 * (np.cumsum(self._knots) - self._knots)
         drifts = (np.kron(_drift_covariance(np.arange(count) * self._knot_s), np.eye(2)) for count in self._knots)
         self.covariance = block_diag(_CAUTION**2 * np.eye(self._poses), *drifts)
@@ -57,15 +61,14 @@ class Biases:
             stated.drift_m * np.column_stack([1 - onward, 1j * (1 - onward), onward, 1j * onward]),
         ])  # fmt: skip
         columns = np.hstack([
-            _SAR + _PER_SORTIE * seen.sortie[:, None] + np.arange(_PER_SORTIE),
+            self._first_pose + _PER_SORTIE * seen.sortie[:, None] + np.arange(_PER_SORTIE),
             (self._first_drift[seen.sortie] + 2 * knot)[:, None] + np.arange(4),
         ])  # fmt: skip
         return self._rows(effects, columns)
 
-    def of_cues(self, count: int) -> csr_array:
-        return self._rows(
-            np.tile([self._sar_offset_m, self._sar_offset_m * 1j], (count, 1)), np.tile([0, 1], (count, 1))
-        )
+    def of_cues(self, source: SarPass, count: int = 1) -> csr_array:
+        effects = source.offset_sigma_m * np.array([1, 1j])
+        return self._rows(np.tile(effects, (count, 1)), np.tile(self._passes[source], (count, 1)))
 
     @property
     def sortie_shifts(self) -> Array:
@@ -82,18 +85,16 @@ class Biases:
         """What each UAV has found by itself; a sigma of zero says that it could not tell."""
         known, unit_s = np.flatnonzero(sigma_s > 0), self._settings.lateness_s
         self._observe_parts(
-            _SAR + _PER_SORTIE * known + _LATENESS, seconds[known] / unit_s, (sigma_s[known] / unit_s) ** 2
+            self._first_pose + _PER_SORTIE * known + _LATENESS, seconds[known] / unit_s, (sigma_s[known] / unit_s) ** 2
         )
 
-    def recall(self) -> tuple[Array, Array]:
-        """Mean and variance of the pass's offset (2, 2), and of each sortie's pose (sorties, 2, parts)."""
-        both = np.array([self.mean, self.covariance.diagonal()])
-        return both[:, :_SAR], both[:, _SAR : self._poses].reshape(2, self._sorties, _PER_SORTIE).swapaxes(0, 1)
+    def recall(self, whose: int | SarPass) -> Array:
+        """Mean and variance (2, parts) of a sortie's pose or of a pass's offset."""
+        return np.array([self.mean, self.covariance.diagonal()])[:, self._parts(whose)]
 
-    def remind(self, sortie: int | None, recalled: Array) -> None:
-        """Take up a sortie's part, or the pass's, of what a larger map has found. It may have drifted since."""
-        first, (mean, var) = 0 if sortie is None else _SAR + _PER_SORTIE * sortie, recalled
-        self._observe_parts(first + np.arange(len(mean)), mean, _CAUTION * var)
+    def remind(self, whose: int | SarPass, recalled: Array) -> None:
+        """Take up what a larger map has found. It may have drifted since."""
+        self._observe_parts(self._parts(whose), recalled[0], _CAUTION * recalled[1])
 
     def variance(self, jacobian: csr_array) -> Array:
         """Per axis, of J theta. Each row has few entries, so only the pairs of those are looked up."""
@@ -114,13 +115,18 @@ class Biases:
         weighted = rows.conj().T / var
         self._update(used, (weighted @ rows).real, (weighted @ residuals).real)
 
-    def settle(self, sar_is_tied: bool) -> None:
+    def settle(self, untied: Sequence[SarPass]) -> None:
         """Once the matching is done, trade the cautious prior for the stated one.
 
         A pass that is tied to the map keeps its wide prior, so that it moves onto the fleet and does not pull it.
         """
-        parts = np.arange(_SAR if sar_is_tied else 0, self._poses)
+        parts = np.concatenate([*map(self._parts, untied), np.arange(self._first_pose, self._poses)])
         self._observe_parts(parts, np.zeros(len(parts)), np.full(len(parts), 1 / (1 - _CAUTION**-2)))
+
+    def _parts(self, whose: int | SarPass) -> Array:
+        if isinstance(whose, SarPass):
+            return self._passes[whose]
+        return self._first_pose + _PER_SORTIE * whose + np.arange(_PER_SORTIE)
 
     def _observe_parts(self, parts: Array, values: Array, var: Array) -> None:
         self._update(parts, np.diag(1 / var), (values - self.mean[parts]) / var)
@@ -132,7 +138,7 @@ class Biases:
         self.covariance -= gain @ information @ cross.T
 
     def _by_sortie(self, values: Array) -> Array:
-        return values[_SAR : self._poses].reshape(-1, _PER_SORTIE)
+        return values[self._first_pose : self._poses].reshape(-1, _PER_SORTIE)
 
     def _rows(self, values: Array, columns: Array) -> csr_array:
         starts = np.arange(len(values) + 1) * values.shape[1]

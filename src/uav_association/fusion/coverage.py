@@ -40,6 +40,11 @@ class Coverage:
         shifts = np.repeat(as_points(by_sortie[self._sorties]), shapely.get_num_coordinates(self._polygons), axis=0)
         self._tree = shapely.STRtree(shapely.transform(self._polygons, lambda corners: corners + shifts))
 
+    def might_hold(self, z: Array) -> Array:
+        """A quick test that rules out points far from all footprints."""
+        west, south, east, north = shapely.total_bounds([*self._tree.geometries, shapely.Point()])
+        return (z.real >= west) & (z.real <= east) & (z.imag >= south) & (z.imag <= north)
+
     def looks(self, z: Array) -> Looks:
         point, footprint = self._tree.query(shapely.points(as_points(z)), predicate="intersects")
         return Looks(point, self._stamps_ns[footprint])

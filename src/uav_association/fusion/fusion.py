@@ -36,15 +36,16 @@ class Fusion:
     def solve(self) -> TargetMap:
         """The whole map, afresh: whatever an earlier one had wrong leaves no trace."""
         stores = {key: self.stores[key] for key in sorted(self.stores) if self.stores[key].origin}
+        self.names.know_cues(self.cues)
         if not stores or not (origin := next(iter(stores.values())).origin):
-            return TargetMap(listed_targets(self.cues, self.settings.sar.offset_m))
+            return TargetMap(self.names.name(listed_targets(self.cues)))
         near = self.cues.near(origin)
         if self.settings.profile == "paper":
             solution = Solution(associate(stores, origin, self.cues[near], self.settings))
         else:
             solution = make_map(stores, origin, self.cues[near], self.settings, {})
-        self._recalled, far = solution.recalled, listed_targets(self.cues[~near], self.settings.sar.offset_m)
-        return replace(solution.map, targets=self.names.name(solution.map.targets) + far)
+        self._recalled, far = solution.recalled, listed_targets(self.cues[~near])
+        return replace(solution.map, targets=self.names.name(solution.map.targets + far))
 
     def solve_part(self, stores: dict[SortieKey, SortieStore], origin: Origin, cues: Cues) -> list[Target]:
         """The targets of some tracks and cues, without ids, with the help of the last whole map's biases."""

@@ -16,7 +16,7 @@ from uav_association.fusion.fusion import Fusion
 from uav_association.fusion.sightings import to_fleet_frame
 from uav_association.fusion.store import SortieKey, SortieStore
 from uav_core.arrays import Array
-from uav_core.cues import Cues
+from uav_core.cues import Cue, Cues
 from uav_core.geodesy import Origin
 from uav_core.poses import NS
 from uav_core.radio import Bulletin
@@ -50,7 +50,7 @@ class LiveMap:
         self._drivers: dict[TrackKey, int] = {}  # when each was last seen, if lately
         self._cue_cells: dict[Cell, list[int]] | None = None
         self._targets: dict[str, Target] = {}
-        self._owners: dict[TrackKey | str, str] = {}  # the target of each track and cue
+        self._owners: dict[TrackKey | Cue, str] = {}  # the target of each track and cue
 
     def receive(self, bulletin: Bulletin) -> None:
         store = self.fusion.stores[bulletin.uav, bulletin.boot]
@@ -120,7 +120,7 @@ class LiveMap:
             for (_, key), visit in self._visits[cell].items()
             for track in visit.tracks
         }
-        inner_cues = {cue for cue, cell in zip(cues.ids, cue_cells, strict=True) if cell in changed}
+        inner_cues = {cue for cue, cell in zip(cues.each, cue_cells, strict=True) if cell in changed}
         part = self.fusion.solve_part(stores, origin, cues)
         touched = {self._owners.get(track) for track in inner} - {None}
         fresh = [target for target in part if self._is_news(target, inner, inner_cues, touched)]
@@ -131,14 +131,14 @@ class LiveMap:
         self._take(fresh)
         self._map = replace(self._map, targets=list(self._targets.values()))
 
-    def _is_news(self, target: Target, inner: set[TrackKey], inner_cues: set[str], touched: set[str | None]) -> bool:
+    def _is_news(self, target: Target, inner: set[TrackKey], inner_cues: set[Cue], touched: set[str | None]) -> bool:
         """Both parts of a vehicle that has split are. A cue stays with a vehicle that is outside the changed cells."""
         if target.is_vehicle:
             return any(track in inner or self._owners.get(track) in touched for track in target.tracks)
-        holder = self._targets.get(self._owners.get(target.sar_id or "", ""))
+        holder = self._targets.get(self._owners.get(target.cues[0], ""))
         if holder and holder.is_vehicle:
             return holder.id in touched
-        return target.sar_id in inner_cues
+        return target.cues[0] in inner_cues
 
     def _with_past(self, targets: list[Target], solved: set[TrackKey]) -> list[Target]:
         """The tracks that this part left out go to the target that has most of their vehicle's others."""
@@ -179,5 +179,5 @@ def _cells(points: Array) -> list[Cell]:
     return [(x, y) for x, y in (points // _CELL_M).astype(int).tolist()]
 
 
-def _parts(target: Target) -> list[TrackKey | str]:
-    return [*target.tracks, *filter(None, [target.sar_id])]
+def _parts(target: Target) -> list[TrackKey | Cue]:
+    return [*target.tracks, *target.cues]

@@ -12,12 +12,12 @@ from uav_association.fusion.driving import Journey, find_journeys, glimpses_of_d
 from uav_association.fusion.groups import as_pattern
 from uav_association.fusion.parked import group_parked
 from uav_association.fusion.registration import Pattern
-from uav_association.fusion.sar_check import NO_VEHICLE, NOT_SEEN, Verdicts, check_cues
+from uav_association.fusion.sar_check import NO_VEHICLE, Verdicts, check_cues
 from uav_association.fusion.sightings import Sightings, gather
 from uav_association.fusion.store import SortieKey, SortieStore
-from uav_association.fusion.vehicles import Vehicle, cue_target, describe
+from uav_association.fusion.vehicles import Vehicle, cue_targets, describe
 from uav_core.arrays import Array
-from uav_core.cues import Cues
+from uav_core.cues import Cue, Cues, SarPass
 from uav_core.geodesy import Origin
 from uav_core.settings import Settings
 from uav_core.targets import Target, TargetMap
@@ -31,7 +31,7 @@ _LATE = (
     "take {:.2f} off camera.time_offset_s."
 )
 _NOTABLY_LATE_S = 0.08
-Recalled = dict[SortieKey | None, Array]  # each sortie's biases, and under None the pass's
+Recalled = dict[SortieKey | SarPass, Array]  # the biases of each
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,13 @@ def make_map(
     sightings, classes = gather(sorties, origin, settings.fusion.min_hit_share)
     sliding = sliding_sorties(sightings)
     coverage = Coverage([replace(s, footprints={}) if k in sliding else s for k, s in enumerate(sorties)], origin)
-    biases = Biases(sightings, len(sorties), settings.fusion, settings.sar.offset_m)
+    passes = cues.by_pass()
+    biases = Biases(sightings, len(sorties), settings.fusion, list(passes))
     biases.observe_lateness(*np.array([store.lateness for store in sorties]).T)
-    for key in (key for key in (None, *keys) if key in recalled):
-        biases.remind(key and keys.index(key), recalled[key])
+    owners: dict[SortieKey | SarPass, int | SarPass] = {each: each for each in passes}
+    owners |= {key: sortie for sortie, key in enumerate(keys)}
+    for key in (key for key in owners if key in recalled):
+        biases.remind(owners[key], recalled[key])
 
     members = group_parked(sightings, coverage, biases)
     parked = _pattern(sightings, members, biases)
@@ -61,15 +64,20 @@ def make_map(
     firm &= ~glimpses_of_drivers(sightings, [vehicle.rows for vehicle in vehicles], pattern.z, journeys)
     cue_z = as_complex(origin.to_local(cues.latitude, cues.longitude))
     drove = np.arange(len(vehicles)) >= len(vehicles) - len(journeys)
-    verdicts = check_cues(cue_z, pattern, firm, drove, coverage, biases, settings.sar)
+    cue_places = {source: cue_z[rows] for source, rows in passes.items()}
+    verdicts = check_cues(cue_places, replace(pattern, expected=firm), drove, coverage, biases, settings.sar.min_views)
 
-    sar_ids = dict(zip(verdicts.vehicle.tolist(), cues.ids, strict=True))
-    shown = [replace(each, sar_id=sar_ids.get(k)) for k, each in enumerate(vehicles) if firm[k] or k in sar_ids]
+    listed: dict[int, tuple[Cue, ...]] = defaultdict(tuple)
+    for source, rows in passes.items():
+        for row in np.flatnonzero(verdicts[source].vehicle != NO_VEHICLE):
+            listed[verdicts[source].vehicle[row]] += (Cue(source, cues.ids[rows[row]]),)
+    shown = [replace(each, cues=listed[k]) for k, each in enumerate(vehicles) if firm[k] or k in listed]
     final = _pattern(sightings, [vehicle.placed_by for vehicle in shown], biases)
     shared_var = settings.fusion.shared_bias_m**2
     sigma_m = np.sqrt(final.var + biases.variance(final.jacobian) + shared_var)
     targets = describe(shown, final.z, sigma_m, sightings, classes, keys, origin)
-    targets += _cue_targets(cues, verdicts, origin, shared_var)
+    for source, rows in passes.items():
+        targets += _cue_targets(cues[rows], verdicts[source], origin, shared_var)
 
     footprints: dict[str, list[Array]] = defaultdict(list)
     for (uav, _), outlines, shift in zip(keys, coverage.outlines, biases.sortie_shifts, strict=True):
@@ -78,14 +86,12 @@ def make_map(
     for (uav, _), late_s, sigma_s in zip(keys, *biases.lateness_s, strict=True):
         if late_s > max(_NOTABLY_LATE_S, 3 * sigma_s):
             warnings.setdefault(uav, _LATE.format(round(1000 * late_s, -1), late_s))
-    offset, poses = biases.recall()
+    offsets, said = {source: each.offset for source, each in verdicts.items()}, sorted(warnings.items())
+    untied = {source for source, offset in offsets.items() if not offset.matches}
     return Solution(
-        TargetMap(
-            targets, origin, dict(footprints), verdicts.offset if len(cues) else None,
-            [f"{uav}: {text}" for uav, text in sorted(warnings.items())],
-        ),
-        dict(zip(keys, poses, strict=True)) | ({None: offset} if verdicts.offset.matches else {}),
-    )  # fmt: skip
+        TargetMap(targets, origin, dict(footprints), offsets, [f"{uav}: {text}" for uav, text in said]),
+        {key: biases.recall(whose) for key, whose in owners.items() if key not in untied},
+    )
 
 
 def _pattern(sightings: Sightings, members: list[Array], biases: Biases) -> Pattern:
@@ -109,7 +115,5 @@ def _all_vehicles(
 
 def _cue_targets(cues: Cues, verdicts: Verdicts, origin: Origin, shared_var: float) -> list[Target]:
     left = verdicts.vehicle == NO_VEHICLE
-    latitudes, longitudes = origin.to_geodetic(as_points(verdicts.z[left]))
-    sigma_m = float(np.sqrt(verdicts.sigma_m**2 + shared_var))
-    places = zip(cues.ids[left], latitudes.tolist(), longitudes.tolist(), verdicts.empty_ns[left].tolist(), strict=True)
-    return [cue_target(cue, north, east, sigma_m, None if ns == NOT_SEEN else ns) for cue, north, east, ns in places]
+    moved = Cues(cues.ids[left], *origin.to_geodetic(as_points(verdicts.z[left])), cues.source[left])
+    return cue_targets(moved, float(np.sqrt(verdicts.sigma_m**2 + shared_var)), verdicts.empty_ns[left])

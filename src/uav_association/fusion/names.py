@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from uav_core.cues import Cues
 from uav_core.targets import Target, TrackKey
 
 
@@ -14,16 +15,25 @@ class Name(NamedTuple):
 
 
 class Names:
-    def __init__(self) -> None:
+    def __init__(self, cues: Cues | None = None) -> None:
         self._by_track: dict[TrackKey, Name] = {}
         self._issued: Counter[str] = Counter()
+        self.know_cues(cues or Cues.of())
+
+    def know_cues(self, cues: Cues) -> None:
+        """A cue alone is `sar_S7`, with its pass's name too where another pass has an S7."""
+        self._shared_cue_ids = {cue for cue, count in Counter(cues.ids.tolist()).items() if count > 1}
 
     def name(self, targets: list[Target]) -> list[Target]:
-        """The same targets, whose vehicles come oldest first, with ids for those."""
+        """The same targets, whose vehicles come oldest first, with ids."""
         vehicles = [target for target in targets if target.is_vehicle]
         names = self.give([(vehicle.tracks, vehicle.label or "") for vehicle in vehicles])
         named = [replace(each, id=name.id, number=name.number) for each, name in zip(vehicles, names, strict=True)]
-        return named + [target for target in targets if not target.is_vehicle]
+        cues = [target for target in targets if not target.is_vehicle]
+        for target in cues:
+            source, cue = target.cues[0]
+            target.id = f"sar_{source.name}_{cue}" if cue in self._shared_cue_ids else f"sar_{cue}"
+        return named + cues
 
     def give(self, vehicles: Sequence[tuple[Sequence[TrackKey], str]]) -> list[Name]:
         """For each vehicle's tracks and class, oldest vehicle first.

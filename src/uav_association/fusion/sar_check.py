@@ -1,20 +1,20 @@
-"""The SAR pass against the map: which vehicle each cue is, or whether its ground was seen empty."""
+"""The SAR passes against the map: which vehicle each cue is, or whether its ground was seen empty."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from uav_association.assignment import as_points, assign, pairs_within
 from uav_association.fusion.biases import Biases
 from uav_association.fusion.coverage import Coverage
 from uav_association.fusion.groups import SURE, learn
 from uav_association.fusion.registration import Pattern, register
+from uav_association.fusion.vehicles import NOT_SEEN
 from uav_core.arrays import Array
-from uav_core.settings import SarSettings
+from uav_core.cues import USUAL_NOISE_M, SarPass
 from uav_core.targets import SarOffset
 
-NO_VEHICLE, NOT_SEEN = -1, -1
+NO_VEHICLE = -1
 _CONFIRM = 0.6  # the probability from which a cue is given to a vehicle
 _COULD_BE_SIGMAS = 3.0
 _UAV_NOISE_M = 0.5
@@ -24,7 +24,7 @@ _DISC = np.concatenate([[0], 0.5 * np.exp(2j * np.pi * np.arange(5) / 5), np.exp
 
 @dataclass(frozen=True)
 class Verdicts:
-    """One entry per cue."""
+    """One entry per cue of a pass."""
 
     z: Array  # moved onto the fleet's frame
     vehicle: Array  # its index in the pattern, or NO_VEHICLE
@@ -34,77 +34,45 @@ class Verdicts:
 
 
 def check_cues(
-    cue_z: Array,
-    vehicles: Pattern,
-    firm: Array,
-    drove: Array,
-    coverage: Coverage,
-    biases: Biases,
-    settings: SarSettings,
-) -> Verdicts:
-    """Registers the cues on the vehicles, which also sharpens `biases`.
+    passes: dict[SarPass, Array], vehicles: Pattern, drove: Array, coverage: Coverage, biases: Biases, min_views: int
+) -> dict[SarPass, Verdicts]:
+    """Registers each pass's cues on the vehicles, which also sharpens `biases`.
 
     Those that `drove` take no part in that. They may afterwards get a cue that is left over.
     """
-    before, offset = biases.mean.copy(), biases.of_cues(1)
-    if len(cue_z):
+    if passes:
         coverage.shift(-biases.sortie_shifts)
-    tie = _Tie(cue_z, replace(vehicles, expected=firm), coverage, biases, settings)
-    doubtful = [
-        patch for patch in _patches(vehicles.z, np.flatnonzero(~drove)) if not tie.add(patch, only_if_sure=True)
-    ]
-    for patch in doubtful:
+    ties = [_Tie(source, z, vehicles, coverage, biases, min_views) for source, z in passes.items()]
+    patches = _patches(vehicles.z, np.flatnonzero(~drove))
+    doubtful = [(tie, patch) for tie in ties for patch in patches if not tie.add(patch, only_if_sure=True)]
+    for tie, patch in doubtful:
         tie.add(patch, only_if_sure=False)
-    biases.settle(sar_is_tied=tie.sure > 0)
-
-    vehicle, tied = tie.vehicle, tie.vehicle[tie.vehicle != NO_VEHICLE]
-    shift = complex((offset @ biases.mean)[0])
-    z, vehicle_z = cue_z - shift, vehicles.z - vehicles.jacobian @ (biases.mean - before)
-    relative = biases.of_cues(len(tied)) - vehicles.jacobian[tied] if tie.sure else offset
-    offset_sigma = float(np.sqrt(np.median(biases.variance(relative))))
-    could_be_m = _COULD_BE_SIGMAS * np.sqrt(offset_sigma**2 + settings.noise_m**2 + _UAV_NOISE_M**2)
-    stood = np.isfinite(vehicle_z)
-    if tie.sure:
-        drivers, left = np.flatnonzero(drove & stood), np.flatnonzero(vehicle == NO_VEHICLE)
-        a, b = pairs_within(vehicle_z[drivers], z[left], could_be_m)
-        chosen = assign(a, b, could_be_m - np.abs(vehicle_z[drivers[a]] - z[left[b]]))
-        vehicle[left[b[chosen]]] = drivers[a[chosen]]
-
-    # A cue that might yet be a vehicle on the map is not rejected.
-    unexplained = np.setdiff1d(np.flatnonzero(stood), vehicle)
-    open_cues = np.setdiff1d(
-        np.flatnonzero(vehicle == NO_VEHICLE), pairs_within(vehicle_z[unexplained], z, could_be_m)[1]
-    )
-    empty_ns = np.full(len(z), NOT_SEEN, np.int64)
-    empty_ns[open_cues] = _seen_empty(z[open_cues], could_be_m, coverage, settings.min_views)
-    sigma_m = float(np.sqrt(biases.variance(offset)[0] + settings.noise_m**2))
-    return Verdicts(z, vehicle, empty_ns, sigma_m, SarOffset(shift.real, shift.imag, offset_sigma, tie.sure))
+    biases.settle(untied=[tie.source for tie in ties if not tie.sure])
+    return {tie.source: tie.verdicts(drove) for tie in ties}
 
 
 class _Tie:
-    """The pass is laid on the map patch by patch. Once one is sure, the rest need only a narrow search."""
+    """A pass is laid on the map patch by patch. Once one is sure, the rest need only a narrow search."""
 
     def __init__(
-        self, cue_z: Array, vehicles: Pattern, coverage: Coverage, biases: Biases, settings: SarSettings
+        self, source: SarPass, cue_z: Array, vehicles: Pattern, coverage: Coverage, biases: Biases, min_views: int
     ) -> None:
-        self.vehicle, self.sure = np.full(len(cue_z), NO_VEHICLE), 0
-        self._cue_z, self._vehicles, self._biases, self._noise_m = cue_z, vehicles, biases, settings.noise_m
-        self._searched = np.bincount(coverage.looks(cue_z).point, minlength=len(cue_z)) >= settings.min_views
-        self._tree, self._before = KDTree(as_points(cue_z)), biases.mean.copy()
+        self.source, self.sure = source, 0
+        self._vehicle, self._noise_m = np.full(len(cue_z), NO_VEHICLE), source.noise_m or USUAL_NOISE_M
+        self._cue_z, self._vehicles, self._coverage, self._biases = cue_z, vehicles, coverage, biases
+        self._min_views, self._offset, self._before = min_views, biases.of_cues(source), biases.mean.copy()
 
     def add(self, patch: Array, only_if_sure: bool) -> bool:
-        biases, offset = self._biases, self._biases.of_cues(1)
-        vehicles, shift = self._vehicles.only(patch), (offset @ biases.mean)[0]
+        biases, shift = self._biases, (self._offset @ self._biases.mean)[0]
+        vehicles = self._vehicles.only(patch)
         vehicles = replace(vehicles, z=vehicles.z - vehicles.jacobian @ (biases.mean - self._before))
-        centre, reach_m = vehicles.z.mean(), 5 * np.sqrt(biases.variance(offset)[0]) + 10
-        at = centre + shift
-        near = np.array(
-            self._tree.query_ball_point([at.real, at.imag], np.abs(vehicles.z - centre).max() + reach_m), int
-        )
-        near = np.sort(near[self.vehicle[near] == NO_VEHICLE])
+        centre, reach_m = vehicles.z.mean(), 5 * np.sqrt(biases.variance(self._offset)[0]) + 10
+        around = np.abs(self._cue_z - shift - centre) < np.abs(vehicles.z - centre).max() + reach_m
+        near = np.flatnonzero(around & (self._vehicle == NO_VEHICLE))
         near = near[np.unique(pairs_within(vehicles.z + shift, self._cue_z[near], reach_m)[1])]
-        var = np.full(len(near), self._noise_m**2)
-        cues = Pattern(self._cue_z[near] - shift, var, biases.of_cues(len(near)), self._searched[near])
+        z, var = self._cue_z[near] - shift, np.full(len(near), self._noise_m**2)
+        searched = np.bincount(self._coverage.looks(z).point, minlength=len(z)) >= self._min_views
+        cues = Pattern(z, var, biases.of_cues(self.source, len(near)), searched)
         matches = register(cues, vehicles, biases)
         if (
             only_if_sure
@@ -114,8 +82,33 @@ class _Tie:
             return False
         self.sure += learn(cues, vehicles, matches, biases)
         confirmed = matches.probability >= _CONFIRM
-        self.vehicle[near[matches.a[confirmed]]] = patch[matches.b[confirmed]]
+        self._vehicle[near[matches.a[confirmed]]] = patch[matches.b[confirmed]]
         return True
+
+    def verdicts(self, drove: Array) -> Verdicts:
+        biases, vehicles, vehicle = self._biases, self._vehicles, self._vehicle
+        shift, tied = complex((self._offset @ biases.mean)[0]), vehicle[vehicle != NO_VEHICLE]
+        z, vehicle_z = self._cue_z - shift, vehicles.z - vehicles.jacobian @ (biases.mean - self._before)
+        relative = biases.of_cues(self.source, len(tied)) - vehicles.jacobian[tied] if self.sure else self._offset
+        offset_sigma = float(np.sqrt(np.median(biases.variance(relative))))
+        could_be_m = _COULD_BE_SIGMAS * np.sqrt(offset_sigma**2 + self._noise_m**2 + _UAV_NOISE_M**2)
+        stood = np.isfinite(vehicle_z)
+        if self.sure:
+            drivers, left = np.flatnonzero(drove & stood), np.flatnonzero(vehicle == NO_VEHICLE)
+            a, b = pairs_within(vehicle_z[drivers], z[left], could_be_m)
+            chosen = assign(a, b, could_be_m - np.abs(vehicle_z[drivers[a]] - z[left[b]]))
+            vehicle[left[b[chosen]]] = drivers[a[chosen]]
+
+        # A cue that might yet be a vehicle on the map is not rejected, and nor is any on a guessed offset.
+        doubted = np.flatnonzero((vehicle == NO_VEHICLE) & self._coverage.might_hold(z))
+        unexplained = np.setdiff1d(np.flatnonzero(stood), vehicle)
+        doubted = np.delete(doubted, pairs_within(vehicle_z[unexplained], z[doubted], could_be_m)[1])
+        empty_ns = np.full(len(z), NOT_SEEN, np.int64)
+        if self.sure or self.source.offset_m:
+            empty_ns[doubted] = _seen_empty(z[doubted], could_be_m, self._coverage, self._min_views)
+        sigma_m = float(np.sqrt(biases.variance(self._offset)[0] + self._noise_m**2))
+        total = shift + complex(*self.source.tie_m)
+        return Verdicts(z, vehicle, empty_ns, sigma_m, SarOffset(total.real, total.imag, offset_sigma, self.sure))
 
 
 def _patches(z: Array, rows: Array) -> list[Array]:

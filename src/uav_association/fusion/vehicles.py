@@ -2,20 +2,24 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from uav_association.assignment import as_points
 from uav_association.fusion.sightings import Sightings
 from uav_association.fusion.store import SortieKey
 from uav_core.arrays import Array
-from uav_core.cues import Cues
+from uav_core.cues import Cue, Cues
 from uav_core.geodesy import Origin
 from uav_core.targets import Target
+
+NOT_SEEN = -1
 
 
 @dataclass(frozen=True)
 class Vehicle:
     rows: Array  # its sightings
     placed_by: Array  # those of them that say where it is now
-    sar_id: str | None = None
+    cues: tuple[Cue, ...] = ()
     label: str | None = None  # by default the class with most votes
 
 
@@ -33,11 +37,11 @@ def describe(
         pictures = [(track.hits, -row, sightings.thumbnail[row]) for row, track in zip(rows, tracks, strict=True)]
         target = Target(
             id="",
-            status="uav_only" if vehicle.sar_id is None else "confirmed",
+            status="confirmed" if vehicle.cues else "uav_only",
             latitude=latitude[k],
             longitude=longitude[k],
             sigma_m=float(sigma_m[k]),
-            sar_id=vehicle.sar_id,
+            cues=vehicle.cues,
             label=vehicle.label or classes[votes[rows].sum(axis=0).argmax()],
             confidence=max(track.score for track in tracks),
             seen_by=tuple(sorted({uav for uav, _, _ in names})),
@@ -51,13 +55,20 @@ def describe(
     return [target for _, _, target in sorted(targets)]
 
 
-def cue_target(cue: str, latitude: float, longitude: float, sigma_m: float, looked_ns: int | None = None) -> Target:
-    """Rejected if its ground was looked at."""
-    status = "sar_unseen" if looked_ns is None else "sar_rejected"
-    return Target(f"sar_{cue}", status, latitude, longitude, sigma_m, cue, looked_ns=looked_ns)  # type: ignore[arg-type]
+def cue_targets(cues: Cues, sigma_m: Array | float, looked_ns: Array | int = NOT_SEEN) -> list[Target]:
+    """Without ids. A cue is rejected if its ground was looked at."""
+    sigma_m, looked_ns = (np.broadcast_to(each, len(cues)) for each in (sigma_m, looked_ns))
+    places = zip(cues.latitude.tolist(), cues.longitude.tolist(), sigma_m.tolist(), cues.each, strict=True)
+    targets = [Target("", "sar_unseen", north, east, sigma, (cue,)) for north, east, sigma, cue in places]
+    for row in np.flatnonzero(looked_ns != NOT_SEEN).tolist():
+        targets[row].status, targets[row].looked_ns = "sar_rejected", int(looked_ns[row])
+    return targets
 
 
-def listed_targets(cues: Cues, sigma_m: float, looked_ns: int | None = None) -> list[Target]:
-    """Cues where the pass has them."""
-    places = zip(cues.ids, cues.latitude.tolist(), cues.longitude.tolist(), strict=True)
-    return [cue_target(cue, latitude, longitude, sigma_m, looked_ns) for cue, latitude, longitude in places]
+def listed_targets(cues: Cues, looked_ns: int = NOT_SEEN) -> list[Target]:
+    """Cues where their passes have them."""
+    return [
+        target
+        for source, rows in cues.by_pass().items()
+        for target in cue_targets(cues[rows], source.offset_sigma_m, looked_ns)
+    ]

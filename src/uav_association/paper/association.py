@@ -8,7 +8,7 @@ from uav_association.assignment import as_complex, as_points
 from uav_association.fusion.coverage import Coverage
 from uav_association.fusion.sightings import Sightings, gather
 from uav_association.fusion.store import SortieKey, SortieStore
-from uav_association.fusion.vehicles import Vehicle, describe, listed_targets
+from uav_association.fusion.vehicles import NOT_SEEN, Vehicle, describe, listed_targets
 from uav_association.paper.similarity import best_cues, position_similarity
 from uav_core.arrays import Array
 from uav_core.cues import Cues
@@ -20,7 +20,10 @@ Group = list[int]  # one target's sightings, the most confident first
 
 
 def associate(stores: dict[SortieKey, SortieStore], origin: Origin, cues: Cues, settings: Settings) -> TargetMap:
+    """The paper knows one pass, so only the newest is compared."""
     sightings, classes = gather(list(stores.values()), origin, min_hit_share=0)
+    cues, older = cues.newest_pass()
+    by_id = {cue.id: cue for cue in cues.each}
     pairing = _Pairing(sightings, cues, origin, settings.paper)
     for sortie in range(len(stores)):
         pairing.add([[row] for row in np.flatnonzero(sightings.sortie == sortie).tolist()])
@@ -29,7 +32,7 @@ def associate(stores: dict[SortieKey, SortieStore], origin: Origin, cues: Cues, 
         Vehicle(
             rows=np.array(group),
             placed_by=np.array(group[:1]),
-            sar_id=next(filter(None, pairing.sar_ids[group]), None),
+            cues=tuple(by_id[cue] for cue in pairing.sar_ids[group] if cue in by_id)[:1],
             label=classes[sightings.votes[group[0]].argmax()],
         )
         for group in pairing.groups
@@ -37,8 +40,8 @@ def associate(stores: dict[SortieKey, SortieStore], origin: Origin, cues: Cues, 
     sigma_m = np.full(len(vehicles), np.hypot(settings.fusion.position_bias_m, settings.fusion.shared_bias_m))
     targets = describe(vehicles, pairing.places(pairing.groups), sigma_m, sightings, classes, list(stores), origin)
     compared = len(cues) > 1 and np.bincount(sightings.sortie).max(initial=0) > 1
-    unmatched = cues[~np.isin(cues.ids, [vehicle.sar_id or "" for vehicle in vehicles])]
-    targets += listed_targets(unmatched, settings.sar.offset_m, int(sightings.last_ns.max()) if compared else None)
+    unmatched = cues[~np.isin(cues.ids, [target.sar_id or "" for target in targets])]
+    targets += listed_targets(unmatched, int(sightings.last_ns.max()) if compared else NOT_SEEN) + listed_targets(older)
     footprints: dict[str, list[Array]] = defaultdict(list)
     for (uav, _), outlines in zip(stores, Coverage(list(stores.values()), origin).outlines, strict=True):
         footprints[uav] += map(as_points, outlines)

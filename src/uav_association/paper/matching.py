@@ -97,7 +97,7 @@ class PaperTracker:
     def _compare_with_sar(self, real: list[_Entry], origin: Origin | None) -> list[str]:
         if origin is None:
             return [""] * len(real)
-        cues = self._cues()[self._cues().near(origin)]
+        cues = self._cues()[self._cues().near(origin)].newest_pass()[0]
         places, cue_z = np.array([entry.summary.xy for entry in real]), origin.to_local(cues.latitude, cues.longitude)
         best = best_cues(as_complex(places), as_complex(cue_z), self._thresholds.beta)
         return ["" if index is None else cues.ids[index] for index in best]

@@ -61,10 +61,10 @@ class Motion(Steady):
             driving * np.exp(norm2(z - self.xy[rows]) / (-2 * driving_s)) / (2 * np.pi * driving_s),
         )
 
-    def correct(self, rows: Array, z: Array, var: Array, whole: Array) -> None:
-        """A box that is not `whole` seems to slide along the picture's edge, so it sets no parked vehicle going."""
+    def correct(self, rows: Array, z: Array, var: Array, may_start: Array) -> None:
+        """Only the boxes that `may_start` can set a parked vehicle going."""
         parked, driving = self.densities(rows, z, var)
-        most = np.where(whole | (self.driving[rows] > _SURELY_PARKED), 1 - _MIN_CHANCE, _SURELY_PARKED / 2)
+        most = np.where(may_start | (self.driving[rows] > _SURELY_PARKED), 1 - _MIN_CHANCE, _SURELY_PARKED / 2)
         self.driving[rows] = np.clip(driving / (parked + driving), _MIN_CHANCE, most)
         rest_var = self.rest_var[rows]
         gain = rest_var / (rest_var + var)

@@ -33,6 +33,7 @@ class Records(Table):
     driving_hits: Array  # in a row
     recent: Array  # one bit per frame in view, newest lowest: it had a box
     hits: Array
+    whole_hits: Array  # clear of the picture's edge
     sure_hits: Array
     views: Array  # frames in view up to its last box
     misses: Array  # frames in view since
@@ -61,7 +62,8 @@ class Records(Table):
 
         return cls(
             id=ids, confirmed=zeros(bool), moving=zeros(bool), moved=zeros(bool), driving_hits=zeros(int),
-            recent=zeros(int), hits=zeros(int), sure_hits=zeros(int), views=zeros(int), misses=zeros(int),
+            recent=zeros(int), hits=zeros(int), whole_hits=zeros(int), sure_hits=zeros(int),
+            views=zeros(int), misses=zeros(int),
             first_ns=zeros(int) + stamp_ns, last_ns=zeros(int), in_view_ns=zeros(int),
             first_z=z.copy(), last_z=z.copy(), last_velocity=zeros(complex), solid_ns=zeros(int),
             sums=zeros(complex, 6),
@@ -81,6 +83,7 @@ class Records(Table):
     def note_boxes(self, rows: Array, scores: Array, classes: Array, whole: Array, stamp_ns: int) -> None:
         self.recent[rows] |= 1
         self.hits[rows] += 1
+        self.whole_hits[rows] += whole
         self.views[rows] += np.minimum(self.misses[rows], COUNTED_MISSES + 1)
         self.misses[rows] = 0
         self.last_ns[rows], self.changed[rows] = stamp_ns, True
@@ -97,7 +100,7 @@ class Records(Table):
     def note_paths(self, rows: Array, found: Measurements, motion: Motion, stamp_ns: int) -> None:
         """A stray box that a lost track picks up is not where its vehicle went, and nor is the centre of a cut box."""
         solid = (self.recent[rows] & 0b1110 > 0) | (self.hits[rows] == 1)
-        placed = rows[solid & (found.whole | self._never_whole(rows))]
+        placed = rows[solid & (found.whole | (self.whole_hits[rows] == 0))]
         self.last_z[placed], self.last_velocity[placed] = motion.position[placed], motion.velocity[placed]
         self.solid_ns[placed] = stamp_ns
         due = solid & found.whole & (stamp_ns - self.sampled_ns[rows] >= paths.SAMPLE_EVERY_NS)
@@ -106,9 +109,6 @@ class Records(Table):
             self.path[rows[due]], found.z[due].tolist(), found.from_nadir[due].tolist(), strict=True
         ):
             paths.extend(path, (stamp_ns, z, from_nadir))
-
-    def _never_whole(self, rows: Array | int) -> Array:
-        return self.sampled_ns[rows] < self.first_ns[rows]
 
     def note_motion(self, rows: Array, whole: Array, motion: Motion, view: View) -> None:
         """A vehicle moves once it has really left its place: a stray box or two beside a parked one is not enough."""
@@ -134,7 +134,7 @@ class Records(Table):
     def summary(self, row: int, class_names: list[str], version: int, withdrawn: bool) -> TrackSummary:
         sums, hits, moving = self.sums[row].tolist(), int(self.hits[row]), bool(self.moving[row])
         weight, votes = sums[_WEIGHT].real, (self.votes[row] / self.votes[row].sum()).tolist()
-        slid = bool(self._never_whole(row) and abs(self.last_z[row] - self.first_z[row]) > _SLID_M)
+        slid = bool(not self.whole_hits[row] and abs(self.last_z[row] - self.first_z[row]) > _SLID_M)
         return TrackSummary(
             id=int(self.id[row]),
             version=version,

@@ -28,6 +28,7 @@ _SAME_VEHICLE_M = 1.2  # no two vehicles stand closer
 _OUT_OF_VIEW_NS, _LOST_DRIVING_NS, _LOST_PARKED_NS = 2 * NS, 3 * NS // 2, 20 * NS
 _DRIVEN_OFF_NS = NS * 28 // 100
 _STRAYED_M_S = 5.0  # a stuck box's track that falls so far behind the UAV has caught on to something real
+_WELL_SEEN_HITS = 8
 _MAX_CLASSES = 1000
 _CUT_CROP_QUALITY = 0.3
 
@@ -114,7 +115,8 @@ class Tracker:
         return rows[chosen], boxes[chosen]
 
     def _correct(self, rows: Array, found: Measurements) -> None:
-        self._motion.correct(rows, found.z, found.var, found.whole)
+        """A parked vehicle that leaves the picture must not go on with the cut boxes of a driver beside it."""
+        self._motion.correct(rows, found.z, found.var, found.whole | (self._records.whole_hits[rows] < _WELL_SEEN_HITS))
         self._stillness.observe(rows, found)
         parked = found.whole & self._records.confirmed[rows] & ~self._records.moving[rows]
         self._lateness.observe(self._records.id[rows[parked]], found.pixel[parked])

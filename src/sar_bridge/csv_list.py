@@ -1,0 +1,95 @@
+"""Cue lists as spreadsheets and people write them."""
+
+import csv
+import io
+import re
+
+from sar_bridge.listing import ID_NAMES, Listing, check_count, plain
+from uav_core.errors import InputError
+
+_NORTH = ("latitude", "lat", "y", "northing", "north")
+_EAST = ("longitude", "lon", "long", "lng", "x", "easting", "east")
+_CRS = ("crs", "epsg", "srid")
+_TITLE_ROWS = 30
+_EPSG = re.compile(r"EPSG\W{0,3}(\d{4,6})", re.IGNORECASE)
+_NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
+_MINUTES, _SECONDS = (
+    "['\N{PRIME}\N{RIGHT SINGLE QUOTATION MARK}]",
+    "(?:''|[\"\N{DOUBLE PRIME}\N{RIGHT DOUBLE QUOTATION MARK}])",
+)
+_COORDINATE = re.compile(
+    rf"([NSEW])?\s*([+-]?)({_NUMBER}(?:e[+-]?\d+)?)\s*"
+    rf"(?:°\s*(?:({_NUMBER})\s*{_MINUTES}\s*(?:({_NUMBER})\s*{_SECONDS})?)?)?\s*([NSEW])?",
+    re.IGNORECASE,
+)
+
+
+def from_csv(text: str) -> Listing:
+    listing, lines = Listing("line"), io.StringIO(text).readlines()
+    if not text.strip():
+        return listing
+    check_count(len(lines) - _TITLE_ROWS)
+    try:
+        start, delimiter, names = _find_header(lines)
+        north, east, cue, crs = (_find(names, aliases) for aliases in (_NORTH, _EAST, ID_NAMES, _CRS))
+        assert north is not None
+        assert east is not None
+        stated = {f"EPSG:{code}" for code in _EPSG.findall("".join(lines[: start + 1]))}
+        reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
+        for row in reader:
+            line = start + 1 + reader.line_num
+            if len(row) != len(names):
+                row = _fitted(row, len(names), line)
+            try:
+                x, y = float(row[east]), float(row[north])
+            except ValueError:
+                is_comment = row[0].startswith("#") and not _COORDINATE.fullmatch(row[north].strip())
+                if is_comment or not "".join(row).strip() or [*map(plain, row)] == names:
+                    continue
+                y, x = _coordinate(row[north], "latitude", "NS", line), _coordinate(row[east], "longitude", "EW", line)
+            listing.rows.append((line, "" if cue is None else row[cue].strip(), x, y))
+            if crs is not None and (code := row[crs].strip().upper()):
+                stated.add(f"EPSG:{code}" if code.isdigit() else code)
+    except csv.Error as error:
+        raise InputError(f"it is not well-formed CSV ({error})") from error
+    if len(stated) > 1:
+        raise InputError(f"it names several coordinate systems ({', '.join(sorted(stated)[:3])}); keep one in a file")
+    listing.crs = min(stated, default=None)
+    return listing
+
+
+def _find(names: list[str], aliases: tuple[str, ...]) -> int | None:
+    alias = next((alias for alias in aliases if alias in names), None)
+    if alias and names.count(alias) > 1:
+        raise InputError(f"two columns are named '{alias}'")
+    return names.index(alias) if alias else None
+
+
+def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
+    """The header's index, the delimiter and the column names."""
+    for index, line in enumerate(lines[:_TITLE_ROWS]):
+        for delimiter in ",;\t| ":
+            names = [plain(name) for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+            if set(names) & set(_NORTH) and set(names) & set(_EAST) and (delimiter != " " or len(names) <= 4):
+                return index, delimiter, names
+    first = next(line for line in lines if line.strip()).strip()[:80]
+    raise InputError(
+        f"no row names a latitude and a longitude column, as 'id,latitude,longitude' does; it begins '{first}'"
+    )
+
+
+def _fitted(row: list[str], columns: int, line: int) -> list[str]:
+    if "".join(row[columns:]).strip() and not row[0].startswith("# "):
+        raise InputError(f"line {line} has more values than the header has names; with decimal commas, separate by ';'")
+    return row + [""] * (columns - len(row))
+
+
+def _coordinate(cell: str, name: str, hemispheres: str, line: int) -> float:
+    """With a decimal comma, a hemisphere, or minutes and seconds."""
+    if match := _COORDINATE.fullmatch(cell.strip().replace("\N{MINUS SIGN}", "-")):
+        before, sign, *parts, after = match.groups("")
+        letters, numbers = (before + after).upper(), [float(part.replace(",", ".") or 0) for part in parts]
+        if letters in ("", *hemispheres) and not (letters and sign == "-") and max(numbers[1:]) < 60:
+            size = numbers[0] + numbers[1] / 60 + numbers[2] / 3600
+            return -size if sign == "-" or letters == hemispheres[1] else size
+    raise InputError(f"line {line} has the {name} '{cell.strip()}', which is not a coordinate")
