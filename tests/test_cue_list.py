@@ -71,6 +71,8 @@ UTM_POINT = {"geometry": {"type": "Point", "coordinates": [500000, 4982950.4]}} 
     [
         ("x,y\n500000,4982950.4\n", {"crs": "EPSG:32632"}),
         ("Easting (m);Northing (m)\n500000;4982950,4\n", {"crs": 32632}),
+        ('x,y\n"500 000","4,982,950.4"\n', {"crs": 32632}),
+        ("x;y;epsg\n500.000,0;4.982.950,4;32632.0\n", {}),
         ("# UTM 32N (EPSG 32632)\nx,y\n500000,4982950.4\n", {}),
         ("x,y,EPSG\n500000,4982950.4,32632\n", {"crs": "EPSG:3857"}),
         (collection(UTM_POINT, crs={"properties": {"name": "urn:ogc:def:crs:EPSG::32632"}}), {}),

@@ -34,7 +34,7 @@ def page() -> str:
         *section, key = name.split(".")
         model = Settings.model_fields[section[0]].annotation if section else Settings
         meaning = " ".join(model.model_fields[key].description.split())
-        lines.append(f"| `{name}` | {'' if value in (None, []) else f'`{json.dumps(value)}`'} | {meaning} |")
+        lines.append(f"| `{name}` | {'' if value in (None, [], {}) else f'`{json.dumps(value)}`'} | {meaning} |")
     return "\n".join(lines) + "\n"
 
 

@@ -57,10 +57,11 @@ class Cfar:
         """`threshold` is a log ratio. NaN marks no data."""
         windows, blocks = self._measure(power)
         height, width = windows.shape
-        # The background is never much under the mean of two opposite blocks, which spares most windows the rest.
-        (x, y), least = self._away, np.float32(threshold - 2 * _UNEVEN)
-        floor = np.minimum(blocks[y : y + height, :width], blocks[y : y + height, 2 * x :])
-        rows, columns = np.divmod(np.flatnonzero(~(windows <= np.exp(floor + least))), width)
+        # The background is at most `_UNEVEN` under any of its blocks, which spares most windows the rest.
+        x, y = self._away
+        floor = np.fmax(blocks[y : y + height, :width], blocks[y : y + height, 2 * x :])
+        floor = np.fmax(floor, np.fmax(blocks[:height, x : x + width], blocks[2 * y :, x : x + width]))
+        rows, columns = np.divmod(np.flatnonzero(windows > np.exp(floor + np.float32(threshold - _UNEVEN))), width)
         level, _ = self._background(blocks, rows, columns)
         hit = windows[rows, columns] > np.exp(level + threshold)
         return self._objects(power, rows[hit], columns[hit], np.exp(level[hit]))
@@ -88,12 +89,13 @@ class Cfar:
         )
         shares[shares < _MIN_KNOWN_SHARE] = np.nan
         pairs = cells[:-1] + cells[1:]
-        return (pairs[:, :-1] + pairs[:, 1:]) * np.float32(0.25), (sums / shares)[:-1, :-1]
+        return (pairs[:, :-1] + pairs[:, 1:]) * np.float32(0.25), sums[:-1, :-1] / shares[:-1, :-1]
 
     def _background(self, blocks: Array, rows: Array, columns: Array) -> tuple[Array, Array]:
         """The log of its power, which is NaN with too little data around; and whether it is even."""
         x, y = (_AROUND + 1) * self._away[:, None]
-        around = np.sort(blocks[rows[:, None] + y, columns[:, None] + x], axis=1)  # NaN comes last
+        width = blocks.shape[1]
+        around = np.sort(blocks.ravel()[np.add.outer(rows * width + columns, y * width + x)], axis=1)  # NaN comes last
         count = np.isfinite(around).sum(axis=1)
         low, high, greatest = np.take_along_axis(
             around, np.column_stack([(count - 1) // 2, count // 2, count - 1]), 1

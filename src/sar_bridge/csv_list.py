@@ -17,6 +17,7 @@ _MINUTES, _SECONDS = (
     "['\N{PRIME}\N{RIGHT SINGLE QUOTATION MARK}]",
     "(?:''|[\"\N{DOUBLE PRIME}\N{RIGHT DOUBLE QUOTATION MARK}])",
 )
+_THOUSANDS = re.compile(r"(-?[1-9]\d{0,2}([,.'\s])\d{3}(?:\2\d{3})?)(?:(?!\2)[.,](\d+))?")
 _COORDINATE = re.compile(
     rf"([NSEW])?\s*([+-]?)({_NUMBER}(?:e[+-]?\d+)?)\s*"
     rf"(?:°\s*(?:({_NUMBER})\s*{_MINUTES}\s*(?:({_NUMBER})\s*{_SECONDS})?)?)?\s*([NSEW])?",
@@ -34,6 +35,7 @@ def from_csv(text: str) -> Listing:
         north, east, cue, crs = (_find(names, aliases) for aliases in (_NORTH, _EAST, ID_NAMES, _CRS))
         assert north is not None
         assert east is not None
+        nouns = ("latitude", "longitude") if names[north].startswith("lat") else (names[north], names[east])
         stated = {f"EPSG:{code}" for code in _EPSG.findall("".join(lines[: start + 1]))}
         reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
         for row in reader:
@@ -46,9 +48,9 @@ def from_csv(text: str) -> Listing:
                 is_comment = row[0].startswith("#") and not _COORDINATE.fullmatch(row[north].strip())
                 if is_comment or not "".join(row).strip() or [*map(plain, row)] == names:
                     continue
-                y, x = _coordinate(row[north], "latitude", "NS", line), _coordinate(row[east], "longitude", "EW", line)
+                y, x = _coordinate(row[north], nouns[0], "NS", line), _coordinate(row[east], nouns[1], "EW", line)
             listing.rows.append((line, "" if cue is None else row[cue].strip(), x, y))
-            if crs is not None and (code := row[crs].strip().upper()):
+            if crs is not None and (code := row[crs].strip().upper().removesuffix(".0")):
                 stated.add(f"EPSG:{code}" if code.isdigit() else code)
     except csv.Error as error:
         raise InputError(f"it is not well-formed CSV ({error})") from error
@@ -85,7 +87,9 @@ def _fitted(row: list[str], columns: int, line: int) -> list[str]:
 
 
 def _coordinate(cell: str, name: str, hemispheres: str, line: int) -> float:
-    """With a decimal comma, a hemisphere, or minutes and seconds."""
+    """With a decimal comma, separated thousands, a hemisphere, or minutes and seconds."""
+    if (grouped := _THOUSANDS.fullmatch(cell.strip())) and not _COORDINATE.fullmatch(cell.strip()):
+        return float(f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}")
     if match := _COORDINATE.fullmatch(cell.strip().replace("\N{MINUS SIGN}", "-")):
         before, sign, *parts, after = match.groups("")
         letters, numbers = (before + after).upper(), [float(part.replace(",", ".") or 0) for part in parts]

@@ -10,7 +10,7 @@ from sar_bridge.cfar import Cfar
 from uav_core.arrays import Array
 from uav_core.errors import InputError
 
-_SAMPLE_TILE_PX, _SAMPLE_CELLS, _MAX_SAMPLE_PX = 512, 600_000, 30_000_000
+_SAMPLE_TILE_PX, _SAMPLE_SHARE, _SAMPLE_CELLS, _MAX_SAMPLE_PX = 512, 0.1, (250_000, 1_000_000), 30_000_000
 _SOLID = np.ones((5, 5), np.uint8)
 _LEAST_DATA = -999.0  # many products mark no data with -9999 or with 0, and do not say so
 
@@ -30,13 +30,14 @@ class Tiles:
     def sample(self, cfar: Cfar) -> list[Array]:
         """Tiles from all over the raster, until they hold enough data."""
         side = np.maximum(_SAMPLE_TILE_PX, 4 * cfar.margin_px)
+        wanted_px = np.clip(_SAMPLE_SHARE * self._size.prod(), *np.multiply(_SAMPLE_CELLS, cfar.cell_px.prod()))
         tiles, known_px = [], 0
         for corner in np.random.default_rng(0).permutation(self.corners(side)):
             tile = self.read(np.maximum(np.minimum(corner, self._size - side), 0), corner + side)
             if (count := np.isfinite(tile).sum()) and min(tile.shape[::-1] // cfar.cell_px) > 2:
                 tiles.append(tile)
                 known_px += count + 0.1 * tile.size  # so that ragged data cannot fill the memory
-            if known_px > min(_SAMPLE_CELLS * cfar.cell_px.prod(), _MAX_SAMPLE_PX):
+            if known_px > min(wanted_px, _MAX_SAMPLE_PX):
                 break
         if not tiles:
             raise InputError("it holds no data, or is only a few pixels wide")
@@ -50,20 +51,17 @@ class Tiles:
         """Between two corners. Complex pixels come as power."""
         raster, band = self._raster, self._bands[0]
         window = Window(*start, *(np.minimum(end, self._size) - start))
-        if self.is_complex:
-            parts = raster.read(
-                self._bands, window=window, out_dtype="complex64" if len(self._bands) == 1 else "float32"
-            )
-            values, missing = (parts.real**2 + parts.imag**2).sum(axis=0), parts[0].real == raster.nodata
-        else:
-            values = raster.read(band, window=window, out_dtype="float32")
-            missing = values == np.float32(np.nan if raster.nodata is None else raster.nodata)
-        missing |= ~(values > _LEAST_DATA) | (values == np.inf)
+        kind = "complex64" if raster.dtypes[band - 1].startswith("complex") else "float32"
+        parts = raster.read(self._bands, window=window, out_dtype=kind)
+        values = (parts.real**2 + parts.imag**2).sum(axis=0) if self.is_complex else parts[0]
+        if raster.nodata is not None:
+            values[parts[0].real == np.float32(raster.nodata)] = np.nan
+        if not (values.min() > _LEAST_DATA and values.max() < np.inf):
+            values[(values <= _LEAST_DATA) | (values == np.inf)] = np.nan
         if (zero := values == 0).any():  # single zeros are only dark
-            missing |= cv2.morphologyEx(zero.view(np.uint8), cv2.MORPH_OPEN, _SOLID).view(bool)
+            values[cv2.morphologyEx(zero.view(np.uint8), cv2.MORPH_OPEN, _SOLID).view(bool)] = np.nan
         if MaskFlags.per_dataset in raster.mask_flag_enums[band - 1]:
-            missing |= raster.read_masks(band, window=window) == 0
+            values[raster.read_masks(band, window=window) == 0] = np.nan
         if (raster.scales[band - 1], raster.offsets[band - 1]) != (1, 0):
             values = values * np.float32(raster.scales[band - 1]) + np.float32(raster.offsets[band - 1])
-        values[missing] = np.nan
         return values

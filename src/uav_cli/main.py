@@ -1,5 +1,6 @@
 """The `uav-perception` command. Each command imports what it needs, so that `--help` answers at once."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +21,7 @@ app = typer.Typer(
 
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 _DEMO_SEED = 7
+_OBJECTS_PER_COLLECTION = 100_000  # at Python's 700, looking for cycles takes a tenth of a short command
 _TORCH_EXTRA = {"torch", "onnx", "onnxscript", "safetensors", "faster_coco_eval", "matplotlib", "PIL"}
 
 
@@ -155,6 +157,7 @@ for command in (detector.detect, detector.dataset, detector.train, detector.val,
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     terminal.show_logs()
     try:
         app(prog_name="uav-perception")

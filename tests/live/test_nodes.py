@@ -10,7 +10,9 @@ from helpers import ORIGIN, START_NS, assert_same_targets, survey
 from rcl_interfaces.msg import Parameter, ParameterValue
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.serialization import deserialize_message, serialize_message
+from sar_scenes import speckle, write
 from sensor_msgs.msg import Image
+from std_msgs.msg import String
 from uav_perception.msg import Boxes, SarCues, Targets, Tracks
 
 from uav_association.fusion.fusion import Fusion
@@ -154,3 +156,21 @@ def test_bulletins_lose_nothing_on_the_wire():
         direct.receive(bulletin)
         wired.receive(read_tracks(deserialize_message(serialize_message(tracks_message(bulletin)), Tracks)))
     assert_same_targets(wired.solve().targets, direct.solve().targets)
+
+
+def test_passes_from_a_folder_reach_fusion_each_with_its_own_time_and_accuracy(graph):
+    (inbox := graph.folder / "inbox").mkdir()
+    (inbox / "early.csv").write_text("id,lat,lon\nA,52,13\n")
+    graph.start(NodePlan("sar_bridge", "", {"sar.file": ["inbox"]}))
+    graph.wait(lambda: graph.latest("/sar_bridge", "waiting_for") == "")
+    (inbox / "late.tif.yaml").write_text("{time: 2026-09-21T12:00:00Z, offset_m: 40}")
+    write(inbox / "late.tif", speckle(300, np.random.default_rng(0), vehicle_every_px=150)[0])
+    graph.wait(lambda: "4 of 'late'" in graph.log("/sar_bridge"))
+    maps = graph.collect(String, "/targets/geojson", latched=True)
+    graph.start(NodePlan("fusion"))
+    graph.wait(lambda: maps)
+    found = [feature["properties"] for feature in json.loads(maps[-1].data)["features"]]
+    assert [(each["sar_cues"], each["sigma_m"], "12:00" in each["note"]) for each in found] == [
+        (["early:A"], 15, False),
+        *(([f"late:R{number}"], 40, True) for number in (1, 2, 3, 4)),
+    ]
