@@ -1,9 +1,10 @@
-"""Simulated missions of boxes, through the product's own classes but without a bag in between."""
+"""Missions through the product's own classes, stage by stage."""
 
 from typing import NamedTuple
 
 from uav_association.fusion.fusion import Fusion
 from uav_association.tracking.onboard import Onboard
+from uav_core.bags import open_recording
 from uav_core.cues import Cues
 from uav_core.feed import Feed
 from uav_core.frames import Frame
@@ -17,11 +18,21 @@ class Flown(NamedTuple):
 
 
 def fly(mission):
-    flights = {flight.name: Flown(Feed(Settings()), []) for flight in mission.flights}
-    for _, topic, message in mission.records():
-        uav, _, name = topic[1:].partition("/")
-        for feed, frames in [flights[uav]] if name else flights.values():
-            feed.push(name or uav, message)
+    names = [flight.name for flight in mission.flights]
+    split = ((*topic[1:].partition("/"), message) for _, topic, message in mission.records())
+    return _feed(names, (([uav] if name else names, name or uav, message) for uav, _, name, message in split))
+
+
+def fly_bag(folder):
+    with open_recording([folder]) as recording:
+        return _feed(recording.topics, (entry[1:] for entry in recording.messages()))
+
+
+def _feed(uavs, messages):
+    flights = {uav: Flown(Feed(Settings()), []) for uav in uavs}
+    for receivers, topic, message in messages:
+        for feed, frames in map(flights.get, receivers):
+            feed.push(topic, message)
             frames += [frame for frame in feed.frames() if frame.view]
     return flights
 

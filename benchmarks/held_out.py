@@ -1,9 +1,9 @@
-"""Missions over the real pictures that training holds out, on which `detector.sure_score` is chosen.
+"""Missions over the real pictures that training holds out, on which settings are chosen.
 
-    python benchmarks/held_out.py DATA [--set KEY=VALUE ...] [--no-sar] [--scores 0.5 0.6]
+    python benchmarks/held_out.py DATA [--set KEY=VALUE ...] [--no-sar] [--dark] [--each KEY VALUE...]
 
 DATA is the folder of `train --data`. Each mission's ground is a mosaic of held-out pictures, scaled so that their
-vehicles are car-sized; the flight is simulated.
+vehicles are car-sized; the flight is simulated. `--dark` flies over the colour pictures alone, darkened.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from unittest import mock
 
 import cv2
 import numpy as np
+from low_light import darkened
 
 from esm_detector.datasets.samples import Sample, with_scales
 from esm_detector.training.recipe import load_recipe
@@ -70,11 +71,13 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--set", action="append", default=[])
     parser.add_argument("--no-sar", action="store_true")
-    parser.add_argument("--scores", type=float, nargs="+", default=[load_settings().detector.sure_score])
+    parser.add_argument("--dark", action="store_true")
+    parser.add_argument("--each", nargs="+", default=["profile", "default"])
     arguments = parser.parse_args()
     recipe, _, held_out = read_sources(load_recipe("nano", {}), arguments.data)
-    for name in ("thermal", "colour"):
-        source, figures = recipe.sources[name], {sure_score: [] for sure_score in arguments.scores}
+    key, *values = arguments.each
+    for name in ("thermal", "colour")[arguments.dark :]:
+        source, figures = recipe.sources[name], {value: [] for value in values}
         samples = with_scales([sample for sample in held_out[name] if len(sample.labels)])
         for seed in range(MISSIONS):
             mosaic = Mosaic(samples, np.random.default_rng(seed))
@@ -84,16 +87,16 @@ def main() -> None:
                 tempfile.TemporaryDirectory() as scratch,
             ):
                 mission, bag = Mission(KIND, seed, (source.band,)), Path(scratch, "bag")
-                write_bag(mission.records(), bag)
+                write_bag(darkened(mission.records()) if arguments.dark else mission.records(), bag)
                 truth = Truth.model_validate(mission.truth)
                 for vehicle, whole in zip(truth.targets, mosaic.whole, strict=True):
                     vehicle.required &= bool(whole)
-                for sure_score, runs in figures.items():
-                    settings = load_settings(None, [*arguments.set, f"detector.sure_score={sure_score}"])
+                for value, runs in figures.items():
+                    settings = load_settings(None, [*arguments.set, f"{key}='{value}'"])
                     cues = None if arguments.no_sar else mission.cues
                     runs.append(score(replay([bag], cues, settings).map.targets, truth))
-        for sure_score, runs in figures.items():
-            print(name, sure_score, *(f"{key} {np.mean([run[key] for run in runs]):.3f}" for key in runs[0]))
+        for value, runs in figures.items():
+            print(name, value, *(f"{each} {np.mean([run[each] for run in runs]):.3f}" for each in runs[0]))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from esm_detector.datasets.samples import Folder, keep_classes
 from esm_detector.datasets.source import Source
 from esm_detector.detector import Detector
 from esm_detector.evaluation.validation import LOWEST_SCORE, evaluate
-from esm_detector.network import EsmYolo
+from esm_detector.network import DetectorNetwork
 from esm_detector.training import trainer
 from esm_detector.training.cell_loss import cell_loss
 from esm_detector.training.crops import CropSampler
@@ -103,7 +103,7 @@ def main(data, out):
     _, sources, _ = trainer.read_sources(RECIPE, data)
     sampler, test = CropSampler(sources, RECIPE, data, out), keep_classes(Folder(SOURCE, data).read("test"), ["car"])
     torch.manual_seed(0)
-    ours, peer = EsmYolo(RECIPE.architecture, ["car"], ["ir"]), Yolo()
+    ours, peer = DetectorNetwork(RECIPE.architecture, ["car"], ["ir"]), Yolo()
     losses = {"nano": (ours, lambda cells, crops, step: cell_loss(cells[0], crops)), "YOLO26n": (peer, peer.loss)}
     print(f"{RECIPE.steps * RECIPE.batch * RECIPE.crop_px**2 / 1e9:.1f} billion pixels each")
     for name, (network, loss) in losses.items():

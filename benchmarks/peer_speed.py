@@ -23,7 +23,7 @@ from esm_detector.datasets.samples import Folder
 from esm_detector.datasets.source import Source
 from esm_detector.detector import SHIPPED_WEIGHTS, Detector
 from esm_detector.export import export
-from esm_detector.network import EsmYolo
+from esm_detector.network import DetectorNetwork
 from esm_detector.tiling import tiles
 from uav_core.settings import DetectorSettings
 from uav_learning.quantising import quantise
@@ -93,7 +93,7 @@ class Levels(torch.nn.Module):
 def on_cuda(network, inputs):
     ours, peer = TorchRuntime(network), TorchRuntime(Levels(build_peer("yolo26n").model.fuse()))
     report("CUDA", {"nano": partial(ours, inputs), "yolo26n": partial(peer, {"rgb": inputs["rgb"]})})
-    paper = EsmYolo(SIZES["paper"], network.classes).eval()
+    paper = DetectorNetwork(SIZES["paper"], network.classes).eval()
     eager, fast = copy.deepcopy(paper).cuda(), TorchRuntime(paper)
 
     @torch.inference_mode()
@@ -108,7 +108,7 @@ def main():
     parser.add_argument("out", type=Path)
     parser.add_argument("--weights", type=Path, default=SHIPPED_WEIGHTS)
     arguments = parser.parse_args()
-    out, network = arguments.out, EsmYolo.load(arguments.weights)
+    out, network = arguments.out, DetectorNetwork.load(arguments.weights)
     write_training_pictures(out / "pairs", 12, 1000, lambda done, total: None, night_share=0)
     bands = max(Folder(Source(), out / "pairs").read("train"), key=lambda sample: len(sample.labels)).read()
     inputs, floats = next(tiles(SIZE)).inputs(bands), cv2.dnn.blobFromImage(bands["rgb"], 1 / 255)

@@ -72,6 +72,8 @@ UTM_POINT = {"geometry": {"type": "Point", "coordinates": [500000, 4982950.4]}} 
         ("x,y\n500000,4982950.4\n", {"crs": "EPSG:32632"}),
         ("Easting (m);Northing (m)\n500000;4982950,4\n", {"crs": 32632}),
         ('x,y\n"500 000","4,982,950.4"\n', {"crs": 32632}),
+        ('SAR x y list\nx,y,easting,northing\n3,4,"500,000","4,982,950.4"\n', {"crs": 32632}),
+        ("lat,lon,crs\n45,9,WGS84\n", {}),
         ("x;y;epsg\n500.000,0;4.982.950,4;32632.0\n", {}),
         ("# UTM 32N (EPSG 32632)\nx,y\n500000,4982950.4\n", {}),
         ("x,y,EPSG\n500000,4982950.4,32632\n", {"crs": "EPSG:3857"}),

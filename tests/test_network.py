@@ -7,7 +7,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from esm_detector.architecture import SIZES, Activation
 from esm_detector.modules import BEF, CBCSP, IASPP
-from esm_detector.network import EsmYolo
+from esm_detector.network import DetectorNetwork
 from uav_learning.blocks import fold_batch_norms
 
 THIN_PAPER = replace(SIZES["paper"], widths=(16, 16, 32, 32), depths=(1, 1, 1, 1), neck_depth=1)
@@ -38,7 +38,7 @@ def responsive(network):
 @pytest.mark.parametrize(("modules", "millions", "giga"), [(True, 80.18, 65.0), (False, 87.25, 69.71)])
 def test_the_papers_network_and_its_baseline_have_the_size_and_cost_of_its_table_2(modules, millions, giga):
     with torch.device("meta"), FlopCounterMode(display=False) as counter:
-        network = EsmYolo(replace(SIZES["paper"], bef=modules, iaspp=modules, cbcsp=modules), "abcdefgh")
+        network = DetectorNetwork(replace(SIZES["paper"], bef=modules, iaspp=modules, cbcsp=modules), "abcdefgh")
         network(*bands(1, 512, 512))
     assert sum(each.numel() for each in network.parameters()) / 1e6 == pytest.approx(millions, rel=0.005)
     assert counter.get_total_flops() / 2e9 == pytest.approx(giga, rel=0.005)
@@ -46,7 +46,7 @@ def test_the_papers_network_and_its_baseline_have_the_size_and_cost_of_its_table
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_every_variant_uses_all_its_parameters_and_folds_to_the_same_boxes(name):
-    network = EsmYolo(VARIANTS[name], ["a", "b"])
+    network = DetectorNetwork(VARIANTS[name], ["a", "b"])
     sum(cells.square().sum() for cells in network(*bands())).backward()
     assert [name for name, parameter in network.named_parameters() if parameter.grad is None] == []
     expected = responsive(network)(*bands())
@@ -62,7 +62,7 @@ def test_every_variant_uses_all_its_parameters_and_folds_to_the_same_boxes(name)
 )
 def test_a_switch_changes_its_module(name, module):
     def has(architecture):
-        return any(isinstance(layer, module) for layer in EsmYolo(architecture, "a").modules())
+        return any(isinstance(layer, module) for layer in DetectorNetwork(architecture, "a").modules())
 
     assert has(SIZES["nano"]) != has(VARIANTS.get(name) or VARIANTS[f"no {name}"])
 

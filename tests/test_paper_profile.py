@@ -10,7 +10,7 @@ from uav_association.fusion.fusion import Fusion
 from uav_association.paper.matching import PaperTracker
 from uav_association.paper.similarity import position_similarity
 from uav_core.cues import Cues
-from uav_core.radio import EMBEDDING_SIZE, Thumbnail
+from uav_core.radio import APPEARANCE_SIZE, EMBEDDING_SIZE, Thumbnail
 from uav_core.settings import PaperSettings, Settings
 
 CARS = np.array([(0, 5), (9, -12), (21, 14), (-20, 0)], float)
@@ -26,7 +26,7 @@ def hover(uav, frames, cues=None, **thresholds):
 
 
 def associate(one, two, likeness=None, **thresholds):
-    """`likeness` is that of each of the first UAV's targets to the second's of the same number, and 0 to the others."""
+    """`likeness` is that of each of the first UAV's targets to the second's of the same number; else it is 0.5."""
     fusion = Fusion(Settings(profile="paper", paper=thresholds))
     fusion.cues, axes = CUES, np.eye(EMBEDDING_SIZE)
     for uav, cars in (("a", one), ("b", two)):
@@ -34,7 +34,8 @@ def associate(one, two, likeness=None, **thresholds):
         boxes.labels[:], boxes.scores[:] = ("car", 0.7) if uav == "a" else ("van", 0.9)
         bulletin = hover(uav, [boxes] * 5, CUES)
         for k, each in enumerate(bulletin.tracks if likeness is not None else ()):
-            vector = axes[k] if uav == "b" else likeness * axes[k] + np.sqrt(1 - likeness**2) * axes[-1]
+            cosine = 2 * likeness - 1
+            vector = axes[k] if uav == "b" else cosine * axes[k] + np.sqrt(1 - cosine**2) * axes[APPEARANCE_SIZE - 1]
             bulletin.thumbnails.append(Thumbnail(each.id, 1, b"", vector))
         fusion.receive(bulletin)
     targets = fusion.solve().targets
@@ -110,7 +111,7 @@ def test_a_uavs_only_target_matches_the_most_like_above_alpha(counts, likeness, 
     ],
 )
 def test_among_many_likeness_matches_or_discards_and_geometry_decides_between(likeness, epsilon, seen_by):
-    vehicles, targets = associate(CARS, CARS + np.array([1.5, 0.5]), likeness, epsilon=epsilon)
+    vehicles, targets = associate(CARS, CARS + np.array([1.5, 0.5]), likeness, epsilon=epsilon, delta=0.55)
     assert {uavs for uavs, _, _ in vehicles} == seen_by
     assert len(vehicles) == 4 * len(seen_by)
     assert all(label == "van" for uavs, label, _ in vehicles if "b" in uavs)

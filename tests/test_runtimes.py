@@ -10,7 +10,7 @@ from test_network import THIN_PAPER, responsive
 from esm_detector.architecture import CLASSES, OBJECTNESS
 from esm_detector.detector import SHIPPED_WEIGHTS, Detector
 from esm_detector.export import export
-from esm_detector.network import EsmYolo
+from esm_detector.network import DetectorNetwork
 from esm_detector.tiling import tiles
 from uav_core.errors import InputError
 from uav_core.settings import DetectorSettings
@@ -40,14 +40,14 @@ def assert_same_boxes(output, expected, pixels, score):
 
 
 def start(name, path=SHIPPED_WEIGHTS):
-    return open_runtime(path, name, None, EsmYolo.load, 1024)
+    return open_runtime(path, "detector", name, None, DetectorNetwork.load, 1024)
 
 
 @pytest.mark.parametrize("name", ["cpu", "cuda", "tensorrt", "torch", "torch in half precision"])
 def test_each_runtime_gives_pytorchs_output(inputs, name):
     if name in ("cuda", "tensorrt") and name not in installed_providers():
         pytest.skip(f"ONNX Runtime has no {name} provider here")
-    network = EsmYolo.load(SHIPPED_WEIGHTS)
+    network = DetectorNetwork.load(SHIPPED_WEIGHTS)
     expected = eager(network, inputs)
     runtime = TorchRuntime(network, half=True) if "half" in name else start(name)
     exact = not runtime.on_gpu and "half" not in name
@@ -57,7 +57,7 @@ def test_each_runtime_gives_pytorchs_output(inputs, name):
 
 
 def test_the_papers_network_exports_for_any_size(inputs, tmp_path):
-    network = responsive(EsmYolo(THIN_PAPER, ["car", "van"]))
+    network = responsive(DetectorNetwork(THIN_PAPER, ["car", "van"]))
     export(network, tmp_path / "paper.onnx")
     odd = {band: np.ascontiguousarray(planes[..., :96, :160]) for band, planes in inputs.items()}
     np.testing.assert_allclose(start("cpu", tmp_path / "paper.onnx")(odd), eager(network, odd), atol=0.05, rtol=1e-3)
@@ -77,7 +77,7 @@ def test_an_export_has_a_fixed_size_and_finds_the_same_vehicles_in_a_picture_of_
 
 
 def test_int8_finds_what_floats_find(inputs, pairs, tmp_path):
-    network = EsmYolo.load(SHIPPED_WEIGHTS)
+    network = DetectorNetwork.load(SHIPPED_WEIGHTS)
     export(network, tmp_path / "int8.onnx", (640, 512), pairs)
     assert (tmp_path / "int8.onnx").stat().st_size < 0.6 * SHIPPED_WEIGHTS.stat().st_size
     output, expected = start("cpu", tmp_path / "int8.onnx")(inputs), eager(network, inputs)

@@ -83,6 +83,18 @@ def test_a_pass_100_m_off_gives_the_same_targets_with_its_accuracy_or_a_tie_poin
     assert score(unhelped, Truth.model_validate(far.truth))["real_cues_kept"] == 1
 
 
+@pytest.mark.parametrize("kind", ["road", "lot"])
+@pytest.mark.parametrize("east_m", [-140, 140, 200])
+def test_a_pass_far_beyond_the_guess_is_tied_rightly_or_not_at_all(kind, east_m):
+    mission = Mission(MISSION_KINDS[kind], 500)
+    places = mission.origin.to_local(mission.cues.latitude, mission.cues.longitude) + np.array([east_m, 0])
+    bulletins, moved = track(fly(mission)), Cues.of(mission.cues.ids, *mission.origin.to_geodetic(places))
+    right, found = (
+        {t.sar_id: (t.id, t.status) for t in fuse(bulletins, cues).targets} for cues in (mission.cues, moved)
+    )
+    assert all(verdict == right[cue] for cue, verdict in found.items() if cue and verdict[1] != "sar_unseen")
+
+
 def test_passes_get_their_settings_from_the_fleet_file_or_from_beside_them(tmp_path):
     for name in ("a.csv", "a.geojson", "b.csv", ".c.csv", "d.csv.part", "e.csv"):
         (tmp_path / name).write_text(POINT if "json" in name else "lat,lon\n52,13\n")
@@ -114,6 +126,8 @@ def test_the_watch_reads_no_file_that_is_half_written(tmp_path):
     assert news(3) is None
     (tmp_path / "b.csv").write_text("lat,lon\n52,3.5")
     assert (news(8), watch.refused) == ([1, 2, 3.5], 1)
+    (tmp_path / "a.csv").write_text("")
+    assert news(60) is None
     (tmp_path / "a.csv").write_text("broken\n")
     (tmp_path / "b.csv").unlink()
     (tmp_path / "c.geojson").write_text(POINT)

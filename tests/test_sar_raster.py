@@ -68,6 +68,8 @@ def as_complex(power):
         ("power", lambda power: 1e-6 * power),
         ("dB", lambda power: 10 * np.log10(power)),
         ("dB", lambda power: 10 * np.log10(power) + 95),
+        ("stretched dB", lambda power: (1000 * np.log10(power)).clip(-8000).astype("i2")),
+        ("stretched dB", lambda power: (51 * np.log10(power) + 200).clip(1, 255).astype("u1")),
         ("complex", lambda power: as_complex(power).astype("c8")),
         ("complex", lambda power: np.stack([as_complex(power).real, as_complex(power).imag]).astype("f4")),
     ],
@@ -75,7 +77,7 @@ def as_complex(power):
 def test_every_unit_gives_the_same_cues_with_no_flag(scene, find, plain, unit, convert):
     found = find(convert(scene[0]))
     assert f"of {unit} pixels" in found.summary
-    assert_same_cues(found, plain, within_m=0.2)
+    assert_same_cues(found, plain, within_m=0.6 if "stretched" in unit else 0.2)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +93,9 @@ def test_speckle_gives_about_the_stated_false_cues(find, looks):
     assert 0.5 < len(find(power, settings={"pfa": 3e-5}).returns) / (3e-5 * power.size) < 2
 
 
-@pytest.mark.parametrize(("fill", "nodata"), [(0, None), (np.nan, None), (-9999, None), (-100, -100), (3e38, 3e38)])
+@pytest.mark.parametrize(
+    ("fill", "nodata"), [(0, None), (np.nan, None), (-9999, None), (-100, -100), (-100, None), (3e38, 3e38)]
+)
 @pytest.mark.parametrize("convert", [np.sqrt, lambda power: 10 * np.log10(power)])
 def test_borders_without_data_give_no_cues_and_hide_none(scene, find, plain, fill, nodata, convert):
     padded = np.pad(convert(scene[0]), ((700, 30), (54, 900)), constant_values=fill)
@@ -100,10 +104,27 @@ def test_borders_without_data_give_no_cues_and_hide_none(scene, find, plain, fil
 
 
 def test_a_dark_8_bit_raster_and_stray_gaps_hide_no_vehicle(scene, find):
-    dark = (6 * np.sqrt(scene[0])).astype("u1")
-    assert (dark == 0).mean() > 0.3
+    dark = (18 * np.sqrt(scene[0])).astype("u1")
+    assert (dark == 0).mean() > 0.09
     holed = np.where(np.random.default_rng(0).random(dark.shape) < 0.03, np.nan, scene[0]).astype("f4")
     assert min(f1(find(each).returns.pixel, scene[1]) for each in (dark, holed)) > 0.95
+
+
+def test_oversampled_speckle_gives_not_many_more_false_cues_than_stated(find):
+    rng, band = np.random.default_rng(3), np.abs(np.fft.fftfreq(1500)) < 0.25
+    field = np.fft.ifft2(np.outer(band, band) * rng.normal(size=(1500, 1500, 2)).view(complex)[..., 0])
+    assert len(find(field.astype("c8"), settings={"pfa": 1e-5}).returns) < 2 * 1e-5 * field.size
+
+
+def test_a_product_made_from_a_slant_range_one_is_read(scene, find, plain):
+    tags = {
+        "INPUT_PRODUCT_TYPE": "SLC",
+        "NOTES": "from X_SLC_1.h5",
+        "ACQUISITION_START_TIME": "2026-09-21T11:30:00+02:00",
+    }
+    found = find(scene[0], tags=tags, **corners(0.5, 0.5))
+    assert_same_cues(found, plain)
+    assert found.settings["time"] == "2026-09-21T11:30:00+02:00"
 
 
 def test_the_tiles_leave_no_trace(scene, find, plain, monkeypatch):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from helpers import ORIGIN, START_NS, boxes_at, boxes_of, view_from
 
+from uav_association.appearance import embed
 from uav_association.fusion.store import SortieStore
 from uav_association.tracking.motion import Motion
 from uav_association.tracking.tracker import Tracker
@@ -9,6 +10,7 @@ from uav_core.arrays import objects
 from uav_core.camera import transform_points
 from uav_core.detections import Detections
 from uav_core.poses import NS
+from uav_core.settings import TrackerSettings
 
 
 def track(boxes, frames, speed=8.0, every=1, rate_hz=10):
@@ -95,7 +97,7 @@ def test_a_thumbnail_is_sent_only_when_a_better_picture_comes():
 
     (thumbnail,) = track(boxes, 20, speed=0)[1].thumbnails.values()
     assert thumbnail.version == 7
-    assert thumbnail.embedding.reshape(3, 3, 3)[2, 0, 0] > 0.5
+    assert thumbnail.embedding == pytest.approx(embed(boxes(6, None).crops, TrackerSettings())[0])
 
 
 def test_footprints_are_sent_even_when_nothing_is_seen():

@@ -20,7 +20,7 @@ from esm_detector.datasets.samples import Folder, Sample
 from esm_detector.datasets.source import Source
 from esm_detector.datasets.vedai import CLASSES
 from esm_detector.detector import Detector
-from esm_detector.network import EsmYolo
+from esm_detector.network import DetectorNetwork
 from esm_detector.training.anchor_loss import anchor_loss, complete_iou
 from esm_detector.training.crops import Crop, CropSampler, PictureSampler
 from esm_detector.training.cutouts import Cutouts
@@ -101,7 +101,9 @@ def test_an_interrupted_training_resumes_to_the_same_weights(optimiser, pairs, t
         with pytest.raises(InputError, match="another recipe"):
             train(recipe.model_copy(update={"bef": False}), pairs, tmp_path / "broken", interrupt, resume=True)
         train(recipe, pairs, tmp_path / "broken", interrupt, resume=True)
-    whole, resumed = (EsmYolo.load(tmp_path / name / "weights.onnx").state_dict() for name in ("whole", "broken"))
+    whole, resumed = (
+        DetectorNetwork.load(tmp_path / name / "weights.onnx").state_dict() for name in ("whole", "broken")
+    )
     torch.testing.assert_close(whole, resumed)
 
 
@@ -163,7 +165,7 @@ def test_the_papers_recipe_trains_and_measures_each_fold_of_vedai(pairs, tmp_pat
 
 
 def test_the_anchor_loss_leads_the_heads_to_the_labelled_box():
-    heads = EsmYolo(THIN_PAPER, ["car", "van"]).heads
+    heads = DetectorNetwork(THIN_PAPER, ["car", "van"]).heads
     outputs = [torch.zeros(1, 3, 7, 64 // head.stride, 64 // head.stride, requires_grad=True) for head in heads]
     crop = Crop(None, np.array([[11.0, 27, 47, 43]]), np.array([1]), None, None, None)
     optimiser = torch.optim.Adam(outputs, 0.05)

@@ -1,4 +1,4 @@
-"""ESM-YOLO's sizes, and what its inputs and output mean."""
+"""The sizes of both detector architectures, and what their inputs and output mean."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -11,7 +11,8 @@ UNIT_BOX_PX = 32.0  # without anchors, a head gives the logarithm of a box's sid
 # The channels of a head's cell. The network's output has them too, decoded: pixels and probabilities.
 CENTRE, SIZE, OBJECTNESS, CLASSES = slice(0, 2), slice(2, 4), 4, slice(5, None)
 
-Size = Literal["nano", "small", "paper"]
+VEHICLE_CLASSES = ("car", "pickup", "van", "truck", "bus")
+Size = Literal["nano", "small", "paper", "recogniser", "recogniser-paper"]
 Activation = Literal["leaky_relu", "relu", "silu", "gelu", "mish", "selu", "hard_sigmoid"]
 
 
@@ -29,8 +30,10 @@ class Architecture:
     iaspp: bool = True  # false: YOLOv5's SPP
     cbcsp: bool = True  # false: YOLOv5's CSP block, which has one bottleneck more
     activation: Activation = "leaky_relu"  # in IASPP and CBCSP
+    neck_widths: tuple[int, ...] = ()  # with these it is the matching paper's recogniser, and not ESM-YOLO
 
 
+_ANCHORS = ((10, 13, 16, 30, 33, 23), (30, 61, 62, 45, 59, 119), (116, 90, 156, 198, 373, 326))
 SIZES: dict[Size, Architecture] = {
     "nano": Architecture((32, 32), (32, 16), widths=(64, 96, 160), depths=(1, 2, 1)),
     "small": Architecture((64, 48), (48, 32), widths=(96, 192, 256), depths=(2, 3, 2), neck_depth=2),
@@ -42,6 +45,10 @@ SIZES: dict[Size, Architecture] = {
         neck_depth=3,
         pools=(2, 4),
         sliding_pools=False,
-        anchors=((10, 13, 16, 30, 33, 23), (30, 61, 62, 45, 59, 119), (116, 90, 156, 198, 373, 326)),
+        anchors=_ANCHORS,
+    ),
+    "recogniser": Architecture((32, 32), (32, 16), (96, 128, 192), (), bef=False, neck_widths=(32, 48, 64)),
+    "recogniser-paper": Architecture(
+        (3, 1), None, (256, 512, 1024, 1024), (), anchors=_ANCHORS, bef=False, neck_widths=(128, 256, 512)
     ),
 }

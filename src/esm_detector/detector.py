@@ -8,13 +8,15 @@ import cv2
 import numpy as np
 
 from esm_detector.architecture import CENTRE, CLASSES, OBJECTNESS, SIZE
+from esm_detector.low_light.treatments import is_dark, open_treatment
 from esm_detector.scaling import CAR_LENGTH_M, resize, scale_of, times, zoomed_size
 from esm_detector.tiling import MAX_TILE_PX, tiles
 from uav_core.arrays import Array, objects
-from uav_core.detections import MAX_BOXES, Detections, cut_crop
+from uav_core.crops import cut_crop
+from uav_core.detections import MAX_BOXES, Detections
 from uav_core.errors import InputError
 from uav_core.frames import Frame
-from uav_core.pictures import Band, check_size
+from uav_core.pictures import Band, check_size, exposure
 from uav_core.settings import DetectorSettings
 from uav_learning.runtime import open_runtime
 
@@ -29,9 +31,12 @@ class Detector:
     def __init__(self, settings: DetectorSettings | None = None) -> None:
         self._settings = settings = settings or DetectorSettings()
         self.weights = settings.weights or SHIPPED_WEIGHTS
-        self._runtime = open_runtime(self.weights, settings.runtime, settings.threads, _load_network, MAX_TILE_PX)
+        self._runtime = open_runtime(
+            self.weights, "detector", settings.runtime, settings.threads, _load_network, MAX_TILE_PX
+        )
         self.classes = np.array(self._runtime.card["classes"], object)
         self.bands: list[Band] = self._runtime.card["bands"]
+        self._treat = open_treatment(settings)
 
     def detect(
         self, rgb: Array | None = None, ir: Array | None = None, metres_per_pixel: float | None = None
@@ -40,12 +45,7 @@ class Detector:
 
         Boxes are in the pictures' own pixels. Without the scale, it is worked out from the vehicles that are found.
         """
-        size = _check_bands(rgb, ir).shape[1::-1]
-        if metres_per_pixel is None:
-            return self._search_scale(rgb, ir, size)
-        if not 0 < metres_per_pixel < np.inf:
-            raise InputError(f"The scale must be a positive number of metres a pixel, not {metres_per_pixel}.")
-        return self.look(rgb, ir, zoomed_size(size, metres_per_pixel))
+        return self._find(*self._lit(rgb, ir), metres_per_pixel)
 
     def look(self, rgb: Array | None, ir: Array | None, size: tuple[int, int]) -> Detections:
         """One look at the pictures, resized to this width and height."""
@@ -66,10 +66,28 @@ class Detector:
 
     def annotate(self, frame: Frame) -> Frame:
         """The frame with the boxes of its pictures, each with a small picture of its own."""
-        found = self.detect(frame.rgb, frame.ir, frame.view.central_metres_per_pixel if frame.view else None)
-        picture = _check_bands(frame.rgb, frame.ir)
+        bands = self._lit(frame.rgb, frame.ir)
+        found = self._find(*bands, frame.view.central_metres_per_pixel if frame.view else None)
+        picture = _check_bands(*bands)
         found.crops = objects(cut_crop(picture, box) for box in found.boxes.tolist())
         return replace(frame, detections=found, sure_score=self._settings.sure_score)
+
+    def _lit(self, rgb: Array | None, ir: Array | None) -> tuple[Array | None, Array | None]:
+        """A dark RGB picture is treated, unless it is too dark to add anything to a good infrared one."""
+        _check_bands(rgb, ir)
+        if not self._treat or rgb is None or not is_dark(rgb):
+            return rgb, ir
+        if ir is not None and "ir" in self.bands and exposure(ir) == "good" != exposure(rgb):
+            return rgb, ir
+        return self._treat(rgb), ir
+
+    def _find(self, rgb: Array | None, ir: Array | None, metres_per_pixel: float | None) -> Detections:
+        size = _check_bands(rgb, ir).shape[1::-1]
+        if metres_per_pixel is None:
+            return self._search_scale(rgb, ir, size)
+        if not 0 < metres_per_pixel < np.inf:
+            raise InputError(f"The scale must be a positive number of metres a pixel, not {metres_per_pixel}.")
+        return self.look(rgb, ir, zoomed_size(size, metres_per_pixel))
 
     def _search_scale(self, rgb: Array | None, ir: Array | None, size: tuple[int, ...]) -> Detections:
         """Look at full size, half size and so on; then once more if the best look's vehicles are too large or small."""
@@ -88,9 +106,9 @@ def _evidence(found: Detections) -> float:
 
 
 def _load_network(path: Path) -> Any:
-    from esm_detector.network import EsmYolo  # only the runtime that needs PyTorch may import it
+    from esm_detector.network import DetectorNetwork  # only the runtime that needs PyTorch may import it
 
-    return EsmYolo.load(path)
+    return DetectorNetwork.load(path)
 
 
 def _check_bands(rgb: Array | None, ir: Array | None) -> Array:

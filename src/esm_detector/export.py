@@ -1,6 +1,7 @@
 """A trained network as an ONNX file."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,20 +11,22 @@ from torch import Tensor, nn
 from esm_detector.architecture import INPUT_MULTIPLE, MISSING_BAND_LEVEL
 from esm_detector.datasets.samples import Folder, classes_in, keep_classes, with_scales
 from esm_detector.datasets.source import Source
-from esm_detector.network import EsmYolo
+from esm_detector.network import DetectorNetwork
 from uav_core.arrays import Array
 from uav_core.errors import InputError
 from uav_core.files import staged
 from uav_core.pictures import CHANNELS
+from uav_learning import weights
 from uav_learning.quantising import quantise
-from uav_learning.weights import export_onnx, save_weights
 
 _EXAMPLE_SIZE = (10 * INPUT_MULTIPLE, 8 * INPUT_MULTIPLE)
 _SIDES_PX = (2 * INPUT_MULTIPLE, 8192)
 _CALIBRATION_PICTURES = 100
 
 
-def export(network: EsmYolo, path: Path, size: tuple[int, int] | None = None, int8_data: Path | None = None) -> None:
+def export(
+    network: DetectorNetwork, path: Path, size: tuple[int, int] | None = None, int8_data: Path | None = None
+) -> None:
     """For pictures of this width and height, or of any. With a data set to take ranges from, in 8-bit integers."""
     width, height = size or _EXAMPLE_SIZE
     if not _SIDES_PX[0] <= min(width, height) <= max(width, height) <= _SIDES_PX[1]:
@@ -31,20 +34,20 @@ def export(network: EsmYolo, path: Path, size: tuple[int, int] | None = None, in
     examples = {str(band): torch.zeros(1, count, height, width, dtype=torch.uint8) for band, count in CHANNELS.items()}
     module = _Padded(network) if width % INPUT_MULTIPLE or height % INPUT_MULTIPLE else network
     with staged(path.parent) as folder:
-        export_onnx(module, examples, None if size else INPUT_MULTIPLE, network.card, folder / path.name)
+        weights.export_onnx(
+            module, examples, {} if size else weights.any_multiple(INPUT_MULTIPLE), network.card, folder / path.name
+        )
         if int8_data:
             quantise(folder / path.name, _calibration_inputs(int8_data, (width, height)))
 
 
-def save_pair(network: EsmYolo, path: Path) -> None:
+def save_pair(network: DetectorNetwork, path: Path) -> None:
     """The ONNX file for any size, and the safetensors file beside it."""
-    with staged(path.parent) as folder:
-        save_weights(network, network.card, (folder / path.name).with_suffix(".safetensors"))
-        export(network, folder / path.name)
+    weights.save_pair(network, partial(export, network), path)
 
 
 class _Padded(nn.Module):
-    def __init__(self, network: EsmYolo) -> None:
+    def __init__(self, network: DetectorNetwork) -> None:
         super().__init__()
         self.network = network
 

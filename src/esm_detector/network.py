@@ -1,4 +1,7 @@
-"""ESM-YOLO: BEF, a CSP backbone that ends in IASPP, a feature pyramid of CBCSP blocks, and heads."""
+"""The detector's network. ESM-YOLO is BEF, a CSP backbone that ends in IASPP, a pyramid of CBCSP blocks, and heads.
+
+The matching paper's recogniser takes the bands and gives its boxes in the same way, with its own backbone and neck.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -10,6 +13,7 @@ import torch
 from pydantic import TypeAdapter
 from torch import Tensor, nn
 
+from esm_detector import recogniser
 from esm_detector.architecture import STRIDES, Architecture
 from esm_detector.heads import Head
 from esm_detector.modules import BEF, CBCSP, IASPP, SPP
@@ -20,18 +24,16 @@ from uav_learning.weights import load_weights
 _PATCH_PX = 4
 
 
-class EsmYolo(nn.Module):
+class DetectorNetwork(nn.Module):
     def __init__(self, architecture: Architecture, classes: Sequence[str], bands: Sequence[Band] = BANDS) -> None:
         super().__init__()
         self.architecture, self.classes, self.bands = architecture, list(classes), list(bands)
         self.fusion = _Fusion(architecture, bands)
-        self.stages = _backbone(architecture)
-        self.neck = _Neck(architecture)
+        self.stages = (recogniser.backbone if architecture.neck_widths else _backbone)(architecture)
+        self.neck = recogniser.Neck(architecture) if architecture.neck_widths else _Neck(architecture)
         self.heads: Sequence[Head] = nn.ModuleList(  # type: ignore[assignment]
             Head(width, len(classes), stride, anchors)
-            for width, stride, anchors in zip(
-                architecture.widths[-3:], STRIDES, architecture.anchors or [()], strict=False
-            )
+            for width, stride, anchors in zip(self.neck.widths, STRIDES, architecture.anchors or [()], strict=False)
         )
 
     def forward(self, rgb: Tensor, ir: Tensor) -> Tensor | list[Tensor]:
@@ -51,16 +53,16 @@ class EsmYolo(nn.Module):
     @property
     def card(self) -> dict[str, Any]:
         return {
-            "model": "esm-yolo",
+            "model": "recogniser" if self.architecture.neck_widths else "esm-yolo",
             "architecture": asdict(self.architecture),
             "classes": self.classes,
             "bands": self.bands,
         }
 
     @classmethod
-    def load(cls, path: Path) -> "EsmYolo":
+    def load(cls, path: Path) -> "DetectorNetwork":
         """From a safetensors file, or the one beside an ONNX file."""
-        state, card = load_weights(path.with_suffix(".safetensors"))
+        state, card = load_weights(path.with_suffix(".safetensors"), "detector")
         network = cls(TypeAdapter(Architecture).validate_python(card["architecture"]), card["classes"], card["bands"])
         network.load_state_dict(state)
         return network.eval()
@@ -134,7 +136,7 @@ class _Neck(nn.Module):
                 return CBCSP(inputs, outputs, architecture.neck_depth, architecture.activation)
             return CSP(inputs, outputs, architecture.neck_depth + 1)
 
-        fine, middle, coarse = architecture.widths[-3:]
+        self.widths = fine, middle, coarse = architecture.widths[-3:]
         self.upsample = nn.Upsample(scale_factor=2)
         self.from_32, self.merge_16 = CBL(coarse, middle), block(2 * middle, middle)
         self.from_16, self.merge_8 = CBL(middle, fine), block(2 * fine, fine)

@@ -19,6 +19,7 @@ _AROUND = np.array([(-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0)
 _MIN_KNOWN_SHARE, _MIN_BLOCKS, _MIN_EVEN_SHARE = 0.3, 2, 0.2
 _UNEVEN = 0.28  # the log of the greatest block over the median: five sigmas of single-look speckle
 _CORE_SHARE = 0.35  # of an object's mean power, above which a pixel is part of it
+_NEARBY = np.ones((7, 7), np.uint8)
 _DARKEST = 1e-4  # of the median; a darker cell would drag down the logarithms of its blocks
 
 
@@ -45,13 +46,16 @@ class Cfar:
         self.margin_px = reach * self.cell_px  # within which a tile's edge can change what is found
 
     def speckle_sample(self, power: Array) -> Array:
-        """The log ratios to their background of windows that do not overlap: on even ground, if it has some."""
+        """For separate windows on even ground: the log ratios to the background of each, and of the peak near it."""
         windows, blocks = self._measure(power)
         step = 2 * (int(np.sqrt(windows.size / 160_000)) + 1)
-        rows, columns = (step * each for each in np.nonzero(windows[::step, ::step] > 0))
+        chosen = windows[:-1:step, :-1:step]
+        varied = (chosen > 0) & (chosen != windows[1::step, 1::step])  # a border may be filled with any one value
+        rows, columns = (step * each for each in np.nonzero(varied))
         level, even = self._background(blocks, rows, columns)
-        ratios = np.log(windows[rows, columns]) - level
-        return ratios[even if even.sum() > _MIN_EVEN_SHARE * len(even) else np.isfinite(ratios)]
+        peaks = cv2.dilate(np.fmax(windows, 0), _NEARBY)
+        ratios = np.log([windows[rows, columns], peaks[rows, columns]]) - level
+        return ratios[:, even if even.sum() > _MIN_EVEN_SHARE * len(even) else np.isfinite(level)]
 
     def find(self, power: Array, threshold: float) -> Returns:
         """`threshold` is a log ratio. NaN marks no data."""

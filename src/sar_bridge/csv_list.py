@@ -7,8 +7,8 @@ import re
 from sar_bridge.listing import ID_NAMES, Listing, check_count, plain
 from uav_core.errors import InputError
 
-_NORTH = ("latitude", "lat", "y", "northing", "north")
-_EAST = ("longitude", "lon", "long", "lng", "x", "easting", "east")
+_NORTH = ("latitude", "lat", "northing", "y", "north")
+_EAST = ("longitude", "lon", "long", "lng", "easting", "x", "east")
 _CRS = ("crs", "epsg", "srid")
 _TITLE_ROWS = 30
 _EPSG = re.compile(r"EPSG\W{0,3}(\d{4,6})", re.IGNORECASE)
@@ -17,6 +17,7 @@ _MINUTES, _SECONDS = (
     "['\N{PRIME}\N{RIGHT SINGLE QUOTATION MARK}]",
     "(?:''|[\"\N{DOUBLE PRIME}\N{RIGHT DOUBLE QUOTATION MARK}])",
 )
+_DATA = re.compile(r"\d\W+\d")
 _THOUSANDS = re.compile(r"(-?[1-9]\d{0,2}([,.'\s])\d{3}(?:\2\d{3})?)(?:(?!\2)[.,](\d+))?")
 _COORDINATE = re.compile(
     rf"([NSEW])?\s*([+-]?)({_NUMBER}(?:e[+-]?\d+)?)\s*"
@@ -48,7 +49,10 @@ def from_csv(text: str) -> Listing:
                 is_comment = row[0].startswith("#") and not _COORDINATE.fullmatch(row[north].strip())
                 if is_comment or not "".join(row).strip() or [*map(plain, row)] == names:
                     continue
-                y, x = _coordinate(row[north], nouns[0], "NS", line), _coordinate(row[east], nouns[1], "EW", line)
+                x, y = _grouped(row[east], row[north]) or (
+                    _coordinate(row[east], nouns[1], "EW", line),
+                    _coordinate(row[north], nouns[0], "NS", line),
+                )
             listing.rows.append((line, "" if cue is None else row[cue].strip(), x, y))
             if crs is not None and (code := row[crs].strip().upper().removesuffix(".0")):
                 stated.add(f"EPSG:{code}" if code.isdigit() else code)
@@ -68,12 +72,18 @@ def _find(names: list[str], aliases: tuple[str, ...]) -> int | None:
 
 
 def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
-    """The header's index, the delimiter and the column names."""
+    """The header's index, the delimiter and the column names. It is the last such line before the data."""
+    found: list[tuple[int, str, list[str]]] = []
     for index, line in enumerate(lines[:_TITLE_ROWS]):
+        if found and _DATA.search(line):
+            break
         for delimiter in ",;\t| ":
             names = [plain(name) for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
             if set(names) & set(_NORTH) and set(names) & set(_EAST) and (delimiter != " " or len(names) <= 4):
-                return index, delimiter, names
+                found.append((index, delimiter, names))
+                break
+    if found:
+        return found[-1]
     first = next(line for line in lines if line.strip()).strip()[:80]
     raise InputError(
         f"no row names a latitude and a longitude column, as 'id,latitude,longitude' does; it begins '{first}'"
@@ -86,10 +96,16 @@ def _fitted(row: list[str], columns: int, line: int) -> list[str]:
     return row + [""] * (columns - len(row))
 
 
+def _grouped(*cells: str) -> list[float]:
+    """Metres with separated thousands. Alone, 465,123 is a decimal; beside 5,250,123 it is not."""
+    found = [_THOUSANDS.fullmatch(cell.strip()) for cell in cells]
+    if all(found) and not all(_COORDINATE.fullmatch(cell.strip()) for cell in cells):
+        return [float(f"{each[1].replace(each[2], '')}.{each[3] or 0}") for each in found if each]
+    return []
+
+
 def _coordinate(cell: str, name: str, hemispheres: str, line: int) -> float:
-    """With a decimal comma, separated thousands, a hemisphere, or minutes and seconds."""
-    if (grouped := _THOUSANDS.fullmatch(cell.strip())) and not _COORDINATE.fullmatch(cell.strip()):
-        return float(f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}")
+    """With a decimal comma, a hemisphere, or minutes and seconds."""
     if match := _COORDINATE.fullmatch(cell.strip().replace("\N{MINUS SIGN}", "-")):
         before, sign, *parts, after = match.groups("")
         letters, numbers = (before + after).upper(), [float(part.replace(",", ".") or 0) for part in parts]

@@ -27,7 +27,7 @@ def from_kmz(path: Path) -> Listing:
 def from_kml(content: str | bytes) -> Listing:
     try:
         root = ET.fromstring(content.lstrip())
-    except ET.ParseError as error:
+    except (ET.ParseError, LookupError, ValueError) as error:
         raise InputError(f"it is not well-formed KML ({error})") from error
     marks = root.findall(".//{*}Placemark")
     if not marks and (not root.tag.endswith("kml") or root.find(".//{*}NetworkLink") is not None):

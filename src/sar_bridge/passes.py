@@ -15,7 +15,7 @@ from uav_core.settings import CueSettings, SarSettings
 from uav_core.settings_file import build, read_yaml
 
 Progress = Callable[[int, int], None]
-_MAX_TIE_M = 5000.0
+_MAX_TIE_M, _TIED_TO_M = 5000.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,9 @@ def read_pass(file: PassFile, progress: Progress | None = None) -> Reading:
     else:
         (cues, said), warnings = read_list(file.path, file.settings({}).crs), []
     settings = file.settings(said)
-    source = SarPass(file.name, settings.time, settings.offset_m, settings.noise_m)
+    source = SarPass(
+        file.name, settings.time, settings.offset_m or (_TIED_TO_M if settings.tie else None), settings.noise_m
+    )
     latitude, longitude = cues.latitude, cues.longitude
     if settings.tie:
         listed, true = Origin(*settings.tie[:2]), Origin(*settings.tie[2:])

@@ -19,9 +19,12 @@ from uav_core.errors import InputError
 from uav_core.geodesy import Origin
 
 _ASK_FOR = "Ask for a geocoded or ground-range product (GEC, GEO, EEC, RTC or GRD) as a GeoTIFF"
-_SLANT_TAG = re.compile(r"slant[ _-]?(range|plane)|slc|ssc", re.IGNORECASE)
-_SLANT_HINT = re.compile(r'"slant_plane"|(^|[_-])(slc|ssc)([_.-]|$)', re.IGNORECASE)
+_SLANT_GEOMETRY = re.compile(r"slant[ _-]?(range|plane)", re.IGNORECASE)
+_SLANT_PRODUCT = re.compile(r'"slant_plane"|^\s*(slc|ssc)\s*$', re.IGNORECASE)
+_SLANT_NAME = re.compile(r"(^|[_-])(slc|ssc)[_.-]", re.IGNORECASE)
+_ABOUT_ITS_SOURCE = re.compile("input|source|parent", re.IGNORECASE)
 _EPSG_CODE = re.compile(r"(?:.*EPSG\W(?:.*\W)?)?(\d{4,6})", re.IGNORECASE)  # also within a URN
+_WGS_84 = re.compile(r"^WGS\W?84$|CRS84$", re.IGNORECASE)
 _MAX_SLANT_ASPECT = 2.0  # of a pixel on the ground; products in ground range have square ones
 _MAX_CONTROL_POINTS = 500
 
@@ -47,7 +50,7 @@ def _parse(crs: str | CRS) -> CRS:
         return crs
     try:
         with rasterio.Env():
-            if code := _EPSG_CODE.fullmatch(crs.strip().replace("CRS84", "EPSG:4326")):
+            if code := _EPSG_CODE.fullmatch(_WGS_84.sub("EPSG:4326", crs.strip())):
                 return CRS.from_epsg(int(code[1]))
             return CRS.from_proj4(crs) if crs.startswith("+proj") else CRS.from_wkt(crs)
     except CRSError as error:
@@ -59,12 +62,13 @@ class Placement:
 
     def __init__(self, raster: DatasetReader, crs: str | None) -> None:
         """`crs` is for a raster that names none."""
-        (points, points_crs), tags = raster.gcps, list(raster.tags().values())
+        (points, points_crs), tags = raster.gcps, raster.tags()
         self._transform, self._crs = raster.transform, raster.crs or points_crs or crs
         self._points: list[GroundControlPoint] = []
         by_points = raster.transform.is_identity
-        hinted = by_points and any(map(_SLANT_HINT.search, [Path(raster.name).name, *tags]))
-        if hinted or any(_SLANT_TAG.fullmatch(tag.strip()) for tag in tags):
+        own = [text for name, text in tags.items() if not _ABOUT_ITS_SOURCE.search(name)]
+        hinted = by_points and (_SLANT_NAME.search(Path(raster.name).name) or any(map(_SLANT_PRODUCT.search, own)))
+        if hinted or any(_SLANT_GEOMETRY.fullmatch(text.strip()) for text in own):
             raise InputError(f"it is in slant range, so its pixels are not evenly spaced on the ground. {_ASK_FOR}")
         if by_points and len(points) < 3:
             raise InputError(f"it has no place on the map: no transform, and no control points. {_ASK_FOR}")

@@ -3,32 +3,33 @@
 import re
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import rasterio
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
 from sar_bridge.cfar import Cfar, Returns
 from sar_bridge.formats import RASTER_DRIVERS
 from sar_bridge.placement import Placement
-from sar_bridge.speckle import chance_ratio, guess_unit, to_power
+from sar_bridge.speckle import Scale, chance_ratio
 from sar_bridge.tiles import Tiles
 from uav_core.arrays import Array
 from uav_core.cues import MAX_CUES, USUAL_NOISE_M
 from uav_core.errors import InputError
-from uav_core.settings import CueSettings, SarUnit
+from uav_core.settings import CueSettings
 
 MAX_PIXELS = 20_000_000_000
 _TILE_PX, _MIN_SAMPLE = 1536, 30
 _MAX_CELL_PX = 40  # so that a tile's margins stay smaller than the tile
 _MIN_PIXELS_ALONG = 3  # an object
-_CACHE_MB = 256
-_NAMED_TIME = re.compile(r"(20\d\d)(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)")
+_CACHE_BYTES = 256 << 20  # a row of tiles, so that a file in strips is decoded once
+_TIME = re.compile(r"(20\d\d)-?(\d\d)-?(\d\d)[T ](\d\d):?(\d\d):?(\d\d)(?:\.\d+)?([+-]\d\d:\d\d)?")
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def find_cues(path: Path, settings: CueSettings, progress: Callable[[int, int], 
     if not path.is_file():  # GDAL would take it for an address
         raise InputError(f"There is no raster {path}.")
     try:
-        with rasterio.Env(GDAL_CACHEMAX=_CACHE_MB), warnings.catch_warnings():
+        with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES), warnings.catch_warnings():
             warnings.simplefilter("ignore", NotGeoreferencedWarning)
             with rasterio.open(path.absolute(), driver=RASTER_DRIVERS.get(path.suffix.lower(), "GTiff")) as raster:
                 return _search(raster, path, settings, progress)
@@ -70,16 +71,19 @@ def _search(
     placement = Placement(raster, settings.crs)
     cfar, tiles = Cfar(placement.pixel_m, settings.length_m), Tiles(raster, settings.band)
     if cfar.cell_px.max() > _MAX_CELL_PX:
-        raise InputError(f"its pixels of {placement.pixel_m.min():.2g} m are too fine to be SAR; check its placement")
-    sample = tiles.sample(cfar)
-    unit = "power" if tiles.is_complex else settings.unit or guess_unit(sample)
-    ratios = np.concatenate([cfar.speckle_sample(to_power(tile, unit)) for tile in sample])
+        raise InputError(
+            f"its pixels of {placement.pixel_m.min():.2g} m are too fine for things {settings.length_m:g} m long; "
+            "check its placement and --length"
+        )
+    sample = tiles.sample(cfar, may_be_i_and_q=settings.unit is None)
+    scale = Scale("power") if tiles.is_complex else Scale.of(sample, settings.unit)
+    ratios, peaks = np.hstack([cfar.speckle_sample(scale.to_power(tile)) for tile in sample])
     if len(ratios) < _MIN_SAMPLE:
         raise InputError("it holds too little data to tell returns from speckle")
-    threshold = chance_ratio(ratios, min(settings.pfa * cfar.cell_px.prod(), 0.1))
+    threshold = chance_ratio(ratios, peaks, min(settings.pfa * cfar.cell_px.prod(), 0.1))
 
     found, pixels = [], 0
-    for returns, known_px in _scan(tiles, cfar, unit, threshold, progress):
+    for returns, known_px in _scan(tiles, cfar, scale, threshold, progress):
         found.append(returns)
         pixels += known_px
         if sum(map(len, found)) > MAX_CUES:
@@ -90,7 +94,7 @@ def _search(
 
     summary = (
         f"{len(returns)} cues in {pixels * placement.pixel_m.prod() / 1e6:.3g} km² of "
-        f"{'complex' if tiles.is_complex else unit.replace('db', 'dB')} pixels, {placement.pixel_m.max():.2g} m each. "
+        f"{'complex' if tiles.is_complex else scale} pixels, {placement.pixel_m.max():.2g} m each. "
         f"At {settings.pfa:g} a pixel, speckle alone would give {settings.pfa * pixels:.2g}."
     )
     if len(every) > len(returns):
@@ -110,7 +114,7 @@ def _search(
 
 
 def _scan(
-    tiles: Tiles, cfar: Cfar, unit: SarUnit, threshold: float, progress: Callable[[int, int], None] | None
+    tiles: Tiles, cfar: Cfar, scale: Scale, threshold: float, progress: Callable[[int, int], None] | None
 ) -> Iterator[tuple[Returns, int]]:
     """Each tile's own returns, and how many of its pixels hold data."""
     side = np.maximum(_TILE_PX, 2 * cfar.margin_px) // cfar.cell_px * cfar.cell_px
@@ -119,7 +123,7 @@ def _scan(
         start = np.maximum(corner - cfar.margin_px, 0)
         values = tiles.read(start, corner + side + cfar.margin_px)
         (left, top), (width, height) = corner - start, side
-        returns = cfar.find(to_power(values, unit), threshold)
+        returns = cfar.find(scale.to_power(values), threshold)
         returns.pixel += start
         own = ((returns.pixel >= corner) & (returns.pixel < corner + side)).all(axis=1)
         yield returns[own], 16 * int(np.isfinite(values[top : top + height : 4, left : left + width : 4]).sum())
@@ -129,10 +133,9 @@ def _scan(
 
 def _time(raster: DatasetReader, path: Path) -> datetime | None:
     """From a tag or, as Sentinel-1 and ICEYE have it, from the file's name."""
-    tags = {name.upper(): value for name, value in raster.tags().items()}
-    named = _NAMED_TIME.search(path.name)
-    text = tags.get("ACQUISITION_START_TIME") or (named and "{}-{}-{}T{}:{}:{}Z".format(*named.groups()))
-    try:
-        return TypeAdapter(datetime).validate_python(text)
-    except ValidationError:
-        return None
+    tag = {name.upper(): value for name, value in raster.tags().items()}.get("ACQUISITION_START_TIME", "")
+    for text in (tag, path.name):
+        with suppress(ValueError):
+            if found := _TIME.search(text):
+                return TypeAdapter(datetime).validate_python("{}-{}-{}T{}:{}:{}{}".format(*found.groups("Z")))
+    return None

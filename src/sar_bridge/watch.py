@@ -1,7 +1,9 @@
 """Keeps up with SAR files that appear, change and go during a mission, and reads none that is half written."""
 
 import fcntl
+import math
 import signal
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,7 +58,8 @@ class Watch:
     def _read_if_whole(self, file: PassFile, now_s: float) -> bool:
         parts = [path for path in (file.path, file.sidecar) if path.is_file()]
         state = (file.name, *((path.stat().st_size, path.stat().st_mtime_ns) for path in parts))
-        watched = self._watched.setdefault(file.path, _Watched(state, now_s))
+        age_s = max(time.time() - max(path.stat().st_ctime for path in parts), 0)
+        watched = self._watched.setdefault(file.path, _Watched(state, now_s - age_s))
         if state != watched.state:
             watched.state, watched.since_s = state, now_s
         if state == watched.tried:
@@ -74,10 +77,12 @@ class Watch:
 
 
 def _quiet_s(path: Path) -> float:
+    if not path.stat().st_size:
+        return math.inf
     if path.suffix.lower() not in _TABLES:
         return _QUIET_S  # the other formats show it when they are cut short
     with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - 1, 0))
+        file.seek(path.stat().st_size - 1)
         return _QUIET_S if file.read(1) in (b"\n", b"\r") else _CUT_LINE_QUIET_S
 
 

@@ -1,34 +1,64 @@
-"""What a vehicle looks like, as a vector."""
+"""What a vehicle looks like, as a vector.
 
-from collections.abc import Sequence
+Its first half describes a colour picture and its second a grey one, since the two bands cannot be compared. A half
+that is all zeros is unknown.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from uav_core.arrays import Array
-from uav_core.radio import EMBEDDING_SIZE
+from uav_core.radio import APPEARANCE_SIZE, EMBEDDING_SIZE
+from uav_core.settings import TrackerSettings
 
-_SAMPLES_PX = 12
-_JPEG = [cv2.IMWRITE_JPEG_QUALITY, 80, cv2.IMWRITE_JPEG_OPTIMIZE, 1]  # the standard tables would outweigh the picture
+SHIPPED_WEIGHTS = Path(__file__).parent / "weights" / "reid.onnx"
+INPUT_PX = 32
+_THUMBNAIL_PX = 40
+_JPEG = [cv2.IMWRITE_JPEG_QUALITY, 70, cv2.IMWRITE_JPEG_OPTIMIZE, 1]  # the standard tables would outweigh the picture
 
 
-def embed(crops: Sequence[Array]) -> Array:
-    """Unit vectors (N, EMBEDDING_SIZE) whose dot product is the similarity.
+@cache
+def open_network(weights: Path) -> Callable[[Array], Array]:
+    """From `to_input`'s planes to unit vectors. It is too small to gain from a GPU or from threads."""
+    from uav_learning.onnx_runtime import OnnxRuntime  # only now, since a UAV without pictures never needs it
 
-    Each is the root of a soft colour histogram of the crop's middle, which does not depend on the heading.
-    A grey crop gets zeros, meaning unknown: under automatic gain, another camera would not repeat its levels.
+    runtime = OnnxRuntime(weights.with_suffix(".onnx"), "reid", "cpu", threads=1)
+    return lambda planes: runtime({"crops": planes})
+
+
+def to_input(crops: Sequence[Array]) -> Array:
+    """RGB or grey crops to (N, 3, INPUT_PX, INPUT_PX)."""
+    planes = np.empty((len(crops), 3, INPUT_PX, INPUT_PX), np.uint8)
+    for own, crop in zip(planes, crops, strict=True):
+        method = cv2.INTER_AREA if len(crop) > 1.6 * INPUT_PX else cv2.INTER_LINEAR
+        own[:] = np.atleast_3d(cv2.resize(crop, (INPUT_PX, INPUT_PX), interpolation=method)).transpose(2, 0, 1)
+    return planes
+
+
+def embed(crops: Sequence[Array], settings: TrackerSettings) -> Array:
+    """(N, EMBEDDING_SIZE)"""
+    vectors = np.zeros((len(crops), 2, APPEARANCE_SIZE), np.float32)
+    if len(crops) and settings.appearance:
+        halves = [int(crop.ndim == 2) for crop in crops]
+        vectors[range(len(crops)), halves] = open_network(settings.reid_weights or SHIPPED_WEIGHTS)(to_input(crops))
+    return vectors.reshape(-1, EMBEDDING_SIZE)
+
+
+def similarity(a: Array, b: Array) -> Array:
+    """Of vectors, or sums of them, in the bands that both know: from 0 to 1, where unrelated ones have a half.
+
+    It is NaN without such a band. Shapes (..., EMBEDDING_SIZE) broadcast.
     """
-    vectors = np.zeros((len(crops), EMBEDDING_SIZE), np.float32)
-    margin = _SAMPLES_PX // 4
-    for vector, crop in zip(vectors, crops, strict=True):
-        if crop.ndim == 3:
-            middle = cv2.resize(crop, (_SAMPLES_PX, _SAMPLES_PX), interpolation=cv2.INTER_AREA)[
-                margin:-margin, margin:-margin
-            ]
-            red, green, blue = np.maximum(1 - np.abs(middle.reshape(-1, 3).T[..., None] / 127.5 - np.arange(3)), 0)
-            vector[:] = np.sqrt(np.einsum("pr,pg,pb->rgb", red, green, blue).ravel() / len(red))
-    return vectors
+    a, b = (each.reshape(*each.shape[:-1], 2, APPEARANCE_SIZE) for each in (a, b))
+    products, lengths = np.einsum("...hk,...hk->...", a, b), np.linalg.norm(a, axis=-1) * np.linalg.norm(b, axis=-1)
+    return 0.5 + 0.5 * products / np.where(lengths.any(axis=-1), lengths.sum(axis=-1), np.nan)
 
 
 def to_jpeg(crop: Array) -> bytes:
+    if len(crop) > _THUMBNAIL_PX:
+        crop = cv2.resize(crop, (_THUMBNAIL_PX, _THUMBNAIL_PX))
     return cv2.imencode(".jpg", crop[..., ::-1] if crop.ndim == 3 else crop, _JPEG)[1].tobytes()

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from uav_cli import detector_commands as detector
+from uav_cli import network_commands as networks
 from uav_cli import terminal
 from uav_cli.options import Assignments, Bags, Config, Out
 from uav_core.errors import InputError
@@ -152,7 +152,7 @@ def simulate(
     terminal.out.print(f"The simulated {'pictures are' if training_pairs else 'mission is'} in {out}")
 
 
-for command in (detector.detect, detector.dataset, detector.train, detector.val, detector.export):
+for command in (networks.detect, networks.dataset, networks.crops, networks.train, networks.val, networks.export):
     app.command()(command)
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,7 +9,6 @@ from uav_core.arrays import Array, Table
 
 MAX_BOXES = 5000  # in one frame
 UNKNOWN_CLASS = "vehicle"
-CROP_PX = 48  # the longest side of a box's picture
 
 
 @dataclass
@@ -36,14 +34,3 @@ class Detections(Table):
             sound = ((sides > 0) & (sides <= size) & (np.abs(self.centres - size / 2) <= size / 2)).all(axis=1)
         sound &= np.isfinite(self.scores)
         return self if sound.all() else self[sound]
-
-
-def cut_crop(picture: Array, box: Array) -> Array:
-    """A small copy of a box, which does not keep the whole frame in memory."""
-    left, top, width, height = box
-    window = picture[int(top) : int(top + height) + 1, int(left) : int(left + width) + 1]
-    zoom = CROP_PX / max(window.shape[:2])
-    if zoom >= 1:
-        return window.copy()
-    size = max(round(window.shape[1] * zoom), 1), max(round(window.shape[0] * zoom), 1)
-    return cv2.resize(window, size, interpolation=cv2.INTER_AREA if zoom < 0.5 else cv2.INTER_LINEAR)

@@ -11,6 +11,7 @@ from uav_core.arrays import Array
 from uav_core.errors import InputError
 
 Band = Literal["rgb", "ir"]
+Exposure = Literal["blank", "dark", "good"]
 BANDS: tuple[Band, ...] = ("rgb", "ir")
 CHANNELS: dict[Band, int] = {"rgb": 3, "ir": 1}
 CUTOUT_M_PER_PX = 0.07  # of the cut-out objects that training pastes onto its pictures
@@ -18,7 +19,7 @@ MAX_PIXELS = 64_000_000
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp")
 _STRETCH_PERCENTILES = (0.1, 99.9)
 _MAX_REACH = 3.0  # times the bulk's spread; anything further out, such as a fire, saturates
-_MIN_BRIGHT_LEVEL = 40
+_MIN_BRIGHT_LEVEL, _MIN_DARK_LEVEL = 40, 14
 _MIN_CONTRAST_LEVELS = 6
 
 
@@ -66,12 +67,19 @@ def write_picture(path: Path, picture: Array) -> None:
     path.write_bytes(cv2.imencode(path.suffix, picture)[1].tobytes())
 
 
-def shows_ground(picture: Array) -> bool:
-    """False for a frame that is black, blown out or blank: finding no vehicle in it proves nothing."""
+def levels(picture: Array) -> Array:
+    """The sorted levels of a small smooth copy, in green if it has colour."""
     small = cv2.blur(cv2.resize(picture, (96, 72), interpolation=cv2.INTER_NEAREST), (3, 3))
-    levels = np.sort(small if small.ndim == 2 else small[..., 1], axis=None, kind="stable")
-    dark, bright = int(levels[len(levels) // 200]), int(levels[-len(levels) // 200])
-    return bright >= _MIN_BRIGHT_LEVEL and bright - dark >= _MIN_CONTRAST_LEVELS
+    return np.sort(small if small.ndim == 2 else small[..., 1], axis=None, kind="stable")
+
+
+def exposure(picture: Array) -> Exposure:
+    """A `blank` frame is black, blown out or even: finding no vehicle in it proves nothing. A `dark` one needs help."""
+    ranked = levels(picture)
+    dark, bright = int(ranked[len(ranked) // 200]), int(ranked[-len(ranked) // 200])
+    if bright - dark < _MIN_CONTRAST_LEVELS or bright < _MIN_DARK_LEVEL:
+        return "blank"
+    return "good" if bright >= _MIN_BRIGHT_LEVEL else "dark"
 
 
 def _stretch(picture: Array) -> Array:

@@ -7,7 +7,8 @@ from uav_core.arrays import Array
 from uav_core.geodesy import Origin
 
 XY = tuple[float, float]
-EMBEDDING_SIZE = 27
+APPEARANCE_SIZE = 32  # in one band
+EMBEDDING_SIZE = 2 * APPEARANCE_SIZE
 MAX_WAYPOINTS = 20
 
 

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from uav_core.settings_file import Section, build, flatten, parse_assignments, read_yaml
 
-_PATH_KEYS = (".weights", ".file", "live.out", "live.truth")
+_PATH_KEYS = ("weights", ".file", "live.out", "live.truth")
 
 
 class CameraSettings(Section):
@@ -35,6 +35,7 @@ class PoseSettings(Section):
 
 
 RuntimeName = Literal["auto", "cpu", "cuda", "tensorrt", "torch"]
+LowLight = Literal["off", "gain", "gamma", "clahe", "mirnet"]
 
 
 class DetectorSettings(Section):
@@ -42,12 +43,21 @@ class DetectorSettings(Section):
     """An ONNX file written by `train` or `export`. Default: the shipped `nano`."""
     min_score: float = Field(default=0.25, gt=0, lt=1)
     """Boxes that score less are dropped."""
-    sure_score: float = Field(default=0.6, ge=0, le=1)
+    sure_score: float = Field(default=0.65, ge=0, le=1)
     """Boxes that score less are tracked, but put a vehicle on the map only where a SAR cue stands."""
+    low_light: LowLight = "gamma"
+    """What a dark RGB picture gets first: `off`, `gain`, `gamma`, `clahe` or `mirnet`."""
+    mirnet_weights: Path | None = None
+    """An ONNX file written by `train --model mirnet`. Default: the shipped one."""
     runtime: RuntimeName = "auto"
     """ONNX Runtime on the `cpu`, `cuda` or `tensorrt`, or `torch`. `auto` takes the GPU if any of them can."""
     threads: int | None = Field(default=None, ge=1, le=256)
     """CPU threads for the network. Default: one per core, at most 4."""
+
+    @field_validator("low_light", mode="before")
+    @classmethod
+    def _yaml_reads_off_as_false(cls, value: object) -> object:
+        return "off" if value is False else value
 
 
 class TrackerSettings(Section):
@@ -57,6 +67,10 @@ class TrackerSettings(Section):
     """The consecutive frames within which they must come."""
     max_m_per_px: float = Field(default=0.3, gt=0)
     """Ground that is seen more coarsely does not count as searched."""
+    appearance: bool = True
+    """Describe each track's best picture to the ground, so that fusion can tell vehicles apart by their looks."""
+    reid_weights: Path | None = None
+    """An ONNX file written by `train --model reid`; the same for the whole fleet. Default: the shipped one."""
 
     @model_validator(mode="after")
     def _can_confirm(self) -> "TrackerSettings":
@@ -187,6 +201,8 @@ class PlayerSettings(Section):
     """Times the recorded speed, at most."""
     wait: bool = True
     """The player slows down for detectors that fall behind."""
+    sar_passes: int = Field(default=0, ge=0)
+    """It starts only once `/sar/cues` has this many passes. `bag.launch.py` sets it."""
 
 
 class UavSettings(Section):

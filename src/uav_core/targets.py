@@ -10,6 +10,7 @@ from uav_core.geodesy import Origin
 from uav_core.radio import XY
 
 Status = Literal["confirmed", "uav_only", "sar_rejected", "sar_unseen"]
+MIN_TRUSTED_MATCHES = 3
 TrackKey = tuple[str, int, int]  # UAV, boot and track
 
 
@@ -65,6 +66,11 @@ class SarOffset:
     north_m: float
     sigma_m: float
     matches: int  # the cues that it rests on; with none it is only the prior
+
+    @property
+    def is_trusted(self) -> bool:
+        """Among many false cues, one or two match by chance."""
+        return self.matches >= MIN_TRUSTED_MATCHES
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -29,13 +30,17 @@ class CBL(nn.Sequential):
         self,
         inputs: int,
         outputs: int,
-        kernel: int = 1,
+        kernel: int | tuple[int, int] = 1,
         stride: int = 1,
         dilation: int = 1,
         groups: int = 1,
         activation: str = "leaky_relu",
+        padding: tuple[int, int] | None = None,
     ) -> None:
-        padding = 0 if kernel == stride else dilation * ((kernel - 1) // 2)
+        if padding is None:
+            assert isinstance(kernel, int)
+            side = 0 if kernel == stride else dilation * ((kernel - 1) // 2)
+            padding = side, side
         super().__init__(
             nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, groups, bias=False),
             batch_norm(outputs),
@@ -66,12 +71,42 @@ class CSP(nn.Module):
         return self.merge(torch.cat([self.deep(x), self.shallow(x)], dim=1))
 
 
+class RepConv(nn.Module):
+    """RepVGG's block:  SiLU(BN(Conv3(X)) + BN(Conv1(X)) + BN(X)), the last only if the width stays."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        branches = [nn.Sequential(*[*CBL(inputs, outputs, kernel)][:2]) for kernel in (3, 1)]
+        self.branches: Any = nn.ModuleList(branches + [nn.Sequential(batch_norm(outputs))] * (inputs == outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        results = [branch(x) for branch in self.branches]
+        return nn.functional.silu(sum(results[1:], results[0]))
+
+    @torch.no_grad()
+    def fold(self) -> None:
+        """All branches as one 3 x 3 convolution."""
+        first, *others = self.branches
+        if not others:
+            return
+        whole = fuse_conv_bn_eval(first[0], first[1])
+        for layers in others:
+            through = nn.Conv2d(whole.in_channels, whole.out_channels, 1, bias=False, device=whole.weight.device)
+            nn.init.dirac_(through.weight)
+            part = fuse_conv_bn_eval(layers[0] if len(layers) > 1 else through, layers[-1])
+            whole.weight[..., 1:2, 1:2] += part.weight
+            whole.bias += part.bias
+        self.branches = nn.ModuleList([whole])
+
+
 def fold_batch_norms(network: nn.Module) -> None:
     """Merge each normalisation into the convolution before it. The network can no longer be trained.
 
     One that has none becomes a convolution of its own, which runtimes can then fuse with the activation after it.
     """
-    for block in [module for module in network.eval().modules() if isinstance(module, nn.Sequential)]:
+    for rep in [module for module in network.eval().modules() if isinstance(module, RepConv)]:
+        rep.fold()
+    for block in [module for module in network.modules() if isinstance(module, nn.Sequential)]:
         first = block[0]
         if isinstance(block, CBL) and isinstance(first, nn.Conv2d) and isinstance(block[1], nn.BatchNorm2d):
             block[0], block[1] = fuse_conv_bn_eval(first, block[1]), nn.Identity()

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from uav_core.errors import InputError
 
+Model = Literal["detector", "mirnet", "reid"]
 FORMAT_VERSION = 2
+_NAMES = {"detector": "a detector", "mirnet": "MIRNet", "reid": "a re-identification network"}
 _KEY = "uav_perception"
 
 
@@ -15,7 +17,7 @@ def to_metadata(card: Mapping[str, Any]) -> dict[str, str]:
     return {_KEY: json.dumps({"format_version": FORMAT_VERSION, **card})}
 
 
-def from_metadata(metadata: Mapping[str, str] | None, path: Path) -> dict[str, Any]:
+def from_metadata(metadata: Mapping[str, str] | None, path: Path, model: Model) -> dict[str, Any]:
     if not metadata or _KEY not in metadata:
         raise InputError(f"{path} was not written by uav-perception: it does not say its classes and architecture.")
     card: dict[str, Any] = json.loads(metadata[_KEY])
@@ -23,4 +25,6 @@ def from_metadata(metadata: Mapping[str, str] | None, path: Path) -> dict[str, A
         raise InputError(f"{path} is of a network from before the first release. Train it again.")
     if version > FORMAT_VERSION:
         raise InputError(f"{path} was written by a newer uav-perception. Upgrade to read it.")
+    if (kind := card["model"] if card["model"] in _NAMES else "detector") != model:
+        raise InputError(f"{path} holds {_NAMES[kind]}, not {_NAMES[model]}.")
     return card

@@ -13,9 +13,8 @@ from platformdirs import user_cache_path
 
 from uav_core.arrays import Array
 from uav_core.errors import InputError
-from uav_core.pictures import CHANNELS
 from uav_core.settings import RuntimeName
-from uav_learning.card import from_metadata
+from uav_learning.card import Model, from_metadata
 
 log = logging.getLogger(__name__)
 _PROVIDERS: dict[RuntimeName, str] = {  # the fastest first
@@ -34,7 +33,9 @@ def installed_providers() -> list[RuntimeName]:
 
 
 class OnnxRuntime:
-    def __init__(self, path: Path, name: RuntimeName, threads: int | None, max_side_px: int) -> None:
+    def __init__(self, path: Path, model: Model, name: RuntimeName, threads: int | None, max_side_px: int = 0) -> None:
+        if not path.is_file():
+            raise InputError(f"There is no weights file {path}.")
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or min(os.cpu_count() or 1, _MAX_DEFAULT_THREADS)
@@ -43,14 +44,15 @@ class OnnxRuntime:
             self._session = onnxruntime.InferenceSession(path, options, [_PROVIDERS["cpu"]])
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise InputError(f"Cannot read {path} as an ONNX file: {error}") from error
-        self.card = from_metadata(self._session.get_modelmeta().custom_metadata_map, path)
+        self.card = from_metadata(self._session.get_modelmeta().custom_metadata_map, path, model)
         height, width = self._session.get_inputs()[0].shape[2:]
+        channels = {each.name: each.shape[1] for each in self._session.get_inputs()}
         self.fixed_size = (width, height) if isinstance(width, int) else None
         if name != "cpu":
             providers: list[Any] = [(_PROVIDERS["cuda"], _CUDA_OPTIONS), _PROVIDERS["cpu"]]
             if name == "tensorrt":
                 providers.insert(
-                    0, (_PROVIDERS[name], _tensorrt_options(path, None if self.fixed_size else max_side_px))
+                    0, (_PROVIDERS[name], _tensorrt_options(path, channels, None if self.fixed_size else max_side_px))
                 )
             self._session = onnxruntime.InferenceSession(path, options, providers)
         self.on_gpu = name != "cpu" and _PROVIDERS[name] in self._session.get_providers()
@@ -59,7 +61,7 @@ class OnnxRuntime:
         return self._session.run(None, inputs)[0]
 
 
-def _tensorrt_options(path: Path, max_side_px: int | None) -> dict[str, Any]:
+def _tensorrt_options(path: Path, channels: Mapping[str, int], max_side_px: int | None) -> dict[str, Any]:
     # The provider names an engine after the graph and not its weights, so each file gets a folder of its own.
     digest = hashlib.sha256(path.read_bytes() + onnxruntime.__version__.encode()).hexdigest()[:16]
     cache = user_cache_path("uav-perception") / "tensorrt" / digest
@@ -72,7 +74,7 @@ def _tensorrt_options(path: Path, max_side_px: int | None) -> dict[str, Any]:
         "trt_engine_cache_enable": True,
         "trt_engine_cache_path": str(cache),
         **{
-            f"trt_profile_{limit}_shapes": ",".join(f"{band}:1x{count}x{size}" for band, count in CHANNELS.items())
+            f"trt_profile_{limit}_shapes": ",".join(f"{band}:1x{count}x{size}" for band, count in channels.items())
             for limit, size in shapes.items()
             if max_side_px
         },

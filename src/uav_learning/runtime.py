@@ -11,8 +11,9 @@ import numpy as np
 
 from uav_core.arrays import Array
 from uav_core.errors import InputError
-from uav_core.pictures import CHANNELS
+from uav_core.pictures import BANDS, CHANNELS
 from uav_core.settings import RuntimeName
+from uav_learning.card import Model
 from uav_learning.onnx_runtime import OnnxRuntime, installed_providers
 
 log = logging.getLogger(__name__)
@@ -31,8 +32,9 @@ class Runtime(Protocol):
 
 
 def open_runtime(
-    path: Path, name: RuntimeName, threads: int | None, load_network: Callable[[Path], Any], max_side_px: int
-) -> Runtime:
+    path: Path, model: Model, name: RuntimeName, threads: int | None, load_network: Callable[[Path], Any],
+    max_side_px: int,
+) -> Runtime:  # fmt: skip
     """`path` is either file of a pair of weights. `load_network` builds the PyTorch module, if that is needed."""
     if not path.is_file():
         raise InputError(f"There is no weights file {path}.")
@@ -43,7 +45,7 @@ def open_runtime(
 
             return TorchRuntime(load_network(path))
         return OnnxRuntime(
-            path.with_suffix(".onnx") if path.suffix == ".safetensors" else path, name, threads, max_side_px
+            path.with_suffix(".onnx") if path.suffix == ".safetensors" else path, model, name, threads, max_side_px
         )
 
     if name != "auto":
@@ -58,7 +60,8 @@ def open_runtime(
             try:
                 if (runtime := start(candidate)).on_gpu:
                     width, height = runtime.fixed_size or _TRIAL_SIZE
-                    runtime({band: np.zeros((1, count, height, width), np.uint8) for band, count in CHANNELS.items()})
+                    bands = BANDS if model == "detector" else BANDS[:1]
+                    runtime({band: np.zeros((1, CHANNELS[band], height, width), np.uint8) for band in bands})
                     log.info("%s runs on the GPU, with %s.", path.name, candidate)
                     return runtime
             except Exception as error:  # a missing package, a full or too old GPU: their errors share no base

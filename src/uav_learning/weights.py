@@ -3,7 +3,7 @@
 import copy
 import logging
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from uav_core.errors import InputError
 from uav_core.files import staged
 from uav_learning.blocks import fold_batch_norms
-from uav_learning.card import from_metadata, to_metadata
+from uav_learning.card import Model, from_metadata, to_metadata
 
 
 def save_weights(network: nn.Module, card: Mapping[str, Any], path: Path) -> None:
@@ -25,28 +25,40 @@ def save_weights(network: nn.Module, card: Mapping[str, Any], path: Path) -> Non
         (folder / path.name).write_bytes(save(state, to_metadata(card)))
 
 
-def load_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+def save_pair(network: Any, export: Callable[[Path], None], path: Path) -> None:
+    """The ONNX file that `export` writes, and the safetensors file beside it."""
+    with staged(path.parent) as folder:
+        save_weights(network, network.card, (folder / path.name).with_suffix(".safetensors"))
+        export(folder / path.name)
+
+
+def load_weights(path: Path, model: Model) -> tuple[dict[str, Tensor], dict[str, Any]]:
     """The state dictionary and the card."""
     try:
         with safe_open(path, "pt") as file:
-            return {name: file.get_tensor(name) for name in file.keys()}, from_metadata(file.metadata(), path)  # noqa: SIM118
+            card = from_metadata(file.metadata(), path, model)
+            return {name: file.get_tensor(name) for name in file.keys()}, card  # noqa: SIM118
     except (OSError, SafetensorError) as error:
         raise InputError(f"Cannot read {path} as a safetensors file: {error}") from error
 
 
+def any_multiple(multiple: int) -> dict[int, Any]:
+    """For `export_onnx`: pictures (1, C, H, W) whose sides are any multiples of this."""
+    return {2: multiple * torch.export.Dim("rows"), 3: multiple * torch.export.Dim("columns")}
+
+
 def export_onnx(
-    network: nn.Module, examples: Mapping[str, Tensor], multiple: int | None, card: Mapping[str, Any], path: Path
+    network: nn.Module, examples: Mapping[str, Tensor], free: Mapping[int, Any], card: Mapping[str, Any], path: Path
 ) -> None:
-    """Write a network whose inputs are (1, C, H, W): for any multiples of `multiple`, or only the examples' size."""
+    """The inputs keep the examples' shapes, apart from the axes in `free`."""
     folded = copy.deepcopy(network).cpu()
     fold_batch_norms(folded)
-    size = {2: multiple * torch.export.Dim("rows"), 3: multiple * torch.export.Dim("columns")} if multiple else {}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about the exporter's own internals
         program = torch.onnx.export(
             folded, tuple(examples.values()), input_names=list(examples), output_names=["output"],
-            dynamic_shapes=[size] * len(examples), opset_version=18, dynamo=True, verbose=False,
+            dynamic_shapes=[dict(free)] * len(examples), opset_version=18, dynamo=True, verbose=False,
         )  # fmt: skip
     assert program is not None
     model = program.model_proto

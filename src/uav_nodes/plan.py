@@ -7,13 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from sar_bridge.passes import read_passes
 from uav_core.bags import open_recording
 from uav_core.errors import InputError
-from uav_core.settings import SarSettings, Settings, load_settings, with_paths_from
+from uav_core.settings import Settings, load_settings, with_paths_from
 from uav_core.settings_file import Section, flatten
 from uav_core.topics import PICTURE_TOPICS
 from uav_nodes.folders import mission_folder
 from uav_nodes.sim_setup import find_bridge, prepare_folder, private_transport
+from uav_report.scoring import read_truth
 from uav_sim.gazebo.logbook import FOLDER
 from uav_sim.kinds import MISSION_KINDS
 from uav_sim.mission import Mission
@@ -74,7 +76,7 @@ def plan_fleet(arguments: Arguments) -> list[NodePlan]:
 
 
 def plan_bag(arguments: Arguments) -> list[NodePlan]:
-    """No frame is skipped, so the map is the one that `replay` makes."""
+    """No frame is skipped, so the map is the one that `replay` makes. What that would refuse is refused here."""
     bags = _paths(arguments["bag"])
     with open_recording(bags) as recording:
         topics = dict(sorted(recording.topics.items()))
@@ -82,9 +84,9 @@ def plan_bag(arguments: Arguments) -> list[NodePlan]:
     overrides: dict[str, object] = {f"uavs.{uav}.live.max_delay_s": _NEVER_SKIP_S for uav in topics}
     overrides |= {"player.bags": bags, "player.rate": arguments["rate"] or None}
     settings = _settings(arguments, overrides)
-    for file in filter(None, [*settings.sar.file, settings.live.truth]):
-        if not file.exists():
-            raise InputError(f"There is no {file}.")
+    if settings.live.truth:
+        read_truth(settings.live.truth)
+    player = _parameters(settings, "player") | {"player.sar_passes": len(read_passes(settings.sar).cues.by_pass())}
     nodes = [
         node
         for uav, own in topics.items()
@@ -94,7 +96,7 @@ def plan_bag(arguments: Arguments) -> list[NodePlan]:
     return [
         *nodes,
         *_ground(settings, arguments),
-        NodePlan("player", "", _parameters(settings, "player"), ends_launch=True),
+        NodePlan("player", "", player, ends_launch=True),
     ]
 
 
@@ -111,7 +113,7 @@ def plan_sim(arguments: Arguments) -> list[NodePlan]:
         own = {"live.max_delay_s": _NEVER_SKIP_S, "camera.mount_deg": flight.mount_deg, "camera.time_offset_s": 0}
         chosen |= {f"uavs.{flight.name}.{key}": value for key, value in (own | {"pose.ground_z_m": 0}).items()}
     settings, uavs = _settings(arguments, chosen), [flight.name for flight in flights]
-    sar = SarSettings(file=settings.sar.file, offset_m=asked.sar.offset_m, min_views=asked.sar.min_views)
+    sar = settings.sar.model_copy(update={"passes": {}, "tie": None, "crs": None})
     settings = settings.model_copy(update={"uavs": {uav: settings.uavs[uav] for uav in uavs}, "sar": sar})
     arguments = {**arguments, "use_sim_time": "true", "record": "false"}  # the simulator records
     nodes = [node for uav in uavs for node in _uav(uav, settings, arguments, True, len(uavs))]

@@ -15,7 +15,7 @@ from uav_core.messages import cdr_stamp_ns
 from uav_core.poses import NS
 from uav_core.topics import INPUT_TOPICS, PICTURE_TOPICS, TF_TOPICS
 from uav_nodes.base import PerceptionNode
-from uav_nodes.conversions import BOXES, to_time
+from uav_nodes.conversions import BOXES, CUES, to_time
 from uav_nodes.inputs import message_class, qos
 from uav_nodes.onboard import SMALL_DEPTH
 
@@ -44,6 +44,9 @@ class PlayerNode(PerceptionNode):
         self._subscribers = self._played_ns = self._clock_ns = 0
         self._active_s = time.monotonic()  # when the graph or a detector last did something, or a message went out
         self._due_s: float | None = None  # when the next message should go; None until playing starts
+        self._lacks_sar = self.settings.player.sar_passes > 0
+        if self._lacks_sar:
+            self.listen("/sar/cues", CUES, self._take_cues, depth=1)
         self.every(0.1, self._start_when_heard)
 
     def work(self) -> bool:
@@ -73,7 +76,8 @@ class PlayerNode(PerceptionNode):
             self.get_logger().info("The recording has ended")
 
     def waiting_for(self) -> list[str]:
-        return [f"a subscriber to {topic}" for topic in self._unheard()] if self._due_s is None else []
+        needs = [f"a subscriber to {topic}" for topic in self._unheard()] + ["/sar/cues"] * self._lacks_sar
+        return needs if self._due_s is None else []
 
     def _advertise(self, uav: str, topics: set[str]) -> None:
         for topic in sorted(topics | TF_TOPICS.keys()):
@@ -97,10 +101,13 @@ class PlayerNode(PerceptionNode):
         if self._due_s is not None:
             return
         subscribers = sum(out.get_subscription_count() for out in self._outs.values())
-        if subscribers != self._subscribers or self._unheard():
+        if subscribers != self._subscribers or self._unheard() or self._lacks_sar:
             self._subscribers, self._active_s = subscribers, time.monotonic()
         elif time.monotonic() - self._active_s > _SETTLE_S:
             self._due_s = time.monotonic()
+
+    def _take_cues(self, message: Any) -> None:
+        self._lacks_sar = len(message.passes) < self.settings.player.sar_passes
 
     def _take_answer(self, uav: str, boxes: bytes) -> None:
         pictures, stamp_ns = self._unanswered[uav], cdr_stamp_ns(boxes)

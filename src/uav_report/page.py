@@ -22,6 +22,7 @@ STATUS_NAMES: dict[Status, str] = {
 _MAP_WIDTH, _MAX_MAP_HEIGHT = 1000, 700
 _MIN_SPAN_M, _CUE_REACH_M = 40.0, 60.0
 _MAX_LABELS = 80
+_HELP_IT = "Give its accuracy as sar.offset_m, or a tie point as sar.tie."
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("uav_report"),
     autoescape=True,
@@ -41,14 +42,15 @@ def describe_offsets(result: TargetMap) -> list[str]:
                 f"lay {offset.east_m:+.1f} m east and {offset.north_m:+.1f} m north of the fleet "
                 f"(one sigma: {offset.sigma_m:.1f} m, from {offset.matches} cues)."
             )
+            if not offset.is_trusted and not source.offset_m:
+                said += f" That is too few to reject any cue on. {_HELP_IT}"
         elif source.offset_m:
             said = (
                 f"could not be tied to the vehicles, so its offset is known only as stated, to {source.offset_m:g} m."
             )
         else:
             said = (
-                "could not be tied to the vehicles. Its offset is unknown, so none of its cues is rejected. "
-                "Give its accuracy as sar.offset_m, or a tie point as sar.tie."
+                f"could not be tied to the vehicles. Its offset is unknown, so none of its cues is rejected. {_HELP_IT}"
             )
         sentences.append(f"{name} {said}")
     return sentences

@@ -26,6 +26,9 @@ class Vehicles(Table):
     def at(self, time_s: float) -> Array:
         return self.xy + self.velocity * time_s
 
+    def names(self, world: str) -> list[str]:
+        return [f"{world}-{kind}_{index}" for index, kind in enumerate(self.kind)]
+
     def corners(self, time_s: float) -> Array:
         """(N, 4, 2)"""
         return rectangles(self.at(time_s), self.size, self.heading)

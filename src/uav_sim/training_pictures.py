@@ -7,6 +7,7 @@ import numpy as np
 
 from uav_core.arrays import Array
 from uav_core.camera import View, mount_rotation
+from uav_core.crops import write_crops
 from uav_core.files import staged
 from uav_core.pictures import BANDS, Band, write_picture
 from uav_sim.cutouts import write_cutouts
@@ -27,7 +28,7 @@ _TRAINING_STREAM = 1  # keeps these scenes apart from those of missions with the
 def write_training_pictures(
     out: Path, count: int, seed: int, progress: Callable[[int, int], None], night_share: float = 0.15
 ) -> None:
-    """Write `rgb/NAME.jpg`, `ir/NAME.jpg`, `labels/NAME.txt`, `classes.txt` and `cutouts/`."""
+    """Write `rgb/NAME.jpg`, `ir/NAME.jpg`, `labels/NAME.txt`, `classes.txt`, `crops/` and `cutouts/`."""
     rng = np.random.default_rng([seed, _TRAINING_STREAM])
     with staged(out) as folder:
         for index in range(count):
@@ -38,7 +39,11 @@ def write_training_pictures(
             aim = np.array([rng.uniform(25, scene.length_m - 25), rng.uniform(-12, 12), 0])
             view = View(CAMERA, aim - attitude[:, 2] * rng.uniform(65, 85), attitude)
             name, pictures = f"{seed}-{index:05d}", dict(zip(BANDS, renderer.render(view, 0.0), strict=True))
-            write_pair(folder, name, pictures, true_boxes(scene.vehicles, view, 0.0), scene.vehicles.kind)
+            boxes, world = true_boxes(scene.vehicles, view, 0.0), f"{seed}-{index // _PAIRS_PER_SCENE:05d}"
+            write_pair(folder, name, pictures, boxes, scene.vehicles.kind)
+            write_crops(
+                folder / "crops", f"uav{index % _PAIRS_PER_SCENE + 1}", pictures, boxes, scene.vehicles.names(world)
+            )
             write_cutouts(folder / "cutouts", name, rng)
             progress(index + 1, count)
 

@@ -47,7 +47,7 @@ class Sample:
         return next(tiles(zoomed, size)).inputs({band: resize(each, zoomed) for band, each in self.read().items()})
 
     def matches(self, patterns: Sequence[str]) -> bool:
-        return _matches(self.name, patterns)
+        return matches(self.name, patterns)
 
     def indices(self, classes: Sequence[str]) -> Array:
         """Each label's place among the classes, ANY_CLASS or IGNORED."""
@@ -73,7 +73,7 @@ class Folder:
         twins = Twins(self.root)
         for listed in self.parts[WHOLE if whole else part]():
             name = shot_name(listed.file)
-            if _matches(name, self._source.include) and not _matches(name, self._source.exclude):
+            if matches(name, self._source.include) and not matches(name, self._source.exclude):
                 files = twins(listed.file) or {self._source.band or _guess_band(listed.file): listed.file}
                 known, _ = shots.setdefault(min(files.values()), (listed, files))  # a layout may list both bands
                 if (len(listed.objects), listed.labelled) > (len(known.objects), known.labelled):
@@ -165,7 +165,7 @@ def _scale_of_labels(sample: Sample) -> float:
     return scale_of(sample.labels[known], sample.corners[known, 2:] - sample.corners[known, :2])
 
 
-def _matches(name: str, patterns: Sequence[str]) -> bool:
+def matches(name: str, patterns: Sequence[str]) -> bool:
     return any(fnmatch(name, pattern) for pattern in patterns)
 
 

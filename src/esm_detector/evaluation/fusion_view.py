@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from esm_detector.datasets.samples import Sample, with_scales
-from esm_detector.network import EsmYolo
+from esm_detector.network import DetectorNetwork
 from uav_core.arrays import Array
 
 log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ def fusion_viewer(weights: Path) -> FusionViewer | None:
     if not weights.with_suffix(".safetensors").exists():
         log.info("The fusion is not drawn: that needs the safetensors file beside %s.", weights.name)
         return None
-    network = EsmYolo.load(weights)
+    network = DetectorNetwork.load(weights)
 
     def view(sample: Sample) -> tuple[Array, Array, Array]:
         rgb, ir = with_scales([sample])[0].first_tile().values()

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from esm_detector.architecture import OBJECTNESS, STRIDES
 from esm_detector.datasets.samples import IGNORED
-from esm_detector.network import EsmYolo
+from esm_detector.network import DetectorNetwork
 from esm_detector.training.anchor_loss import anchor_loss
 from esm_detector.training.cell_loss import cell_loss
 from esm_detector.training.crops import Crop, CropSampler, PictureSampler
@@ -21,7 +21,7 @@ _MAX_DRAWERS = 8
 
 
 class Batches:
-    def __init__(self, sampler: CropSampler | PictureSampler, network: EsmYolo, size: int, step: int) -> None:
+    def __init__(self, sampler: CropSampler | PictureSampler, network: DetectorNetwork, size: int, step: int) -> None:
         self._sampler, self._network, self._size, self._step = sampler, network, size, step
         self._drawers = ThreadPoolExecutor(min(torch.get_num_threads(), _MAX_DRAWERS))
         self._coming = self._order()

@@ -11,15 +11,14 @@ from esm_detector.architecture import INPUT_MULTIPLE, SIZES, Activation, Archite
 from esm_detector.datasets.source import Source
 from uav_core.errors import InputError
 from uav_core.pictures import BANDS, Band
-from uav_core.settings_file import build, read_yaml
+from uav_core.settings_file import build
+from uav_learning.recipes import read_recipe
 from uav_learning.schedule import Schedule
-
-_PRESETS = {file.stem: file for file in sorted((Path(__file__).parent / "recipes").glob("*.yaml"))}
 
 
 class Recipe(Schedule):
     size: Size | None = None
-    """Train `nano`, `small` or `paper` from scratch. Default: fine-tune `weights`."""
+    """Train `nano`, `small`, `paper`, `recogniser` or `recogniser-paper` from scratch. Default: fine-tune `weights`."""
     weights: Path | None = None
     """The weights to fine-tune. Default: the shipped `nano`."""
     bef: bool = True
@@ -60,21 +59,21 @@ class Recipe(Schedule):
 
     @property
     def architecture(self) -> Architecture:
-        switches = self.model_dump(include={"bef", "iaspp", "cbcsp", "activation"})
+        switches = self.model_dump(include={"bef", "iaspp", "cbcsp", "activation"}, exclude_defaults=True)
         return replace(SIZES[self.size or "nano"], **switches)
 
 
 def load_recipe(name: str | None, changes: Mapping[str, Any], source_changes: Mapping[str, Any] = {}) -> Recipe:
     """From a preset's name or a YAML file. `source_changes` apply to every source."""
-    if name and name not in _PRESETS and not Path(name).exists():
-        raise InputError(f"'{name}' is neither a file nor one of the recipes {', '.join(_PRESETS)}.")
-    written = read_yaml(_PRESETS.get(name, Path(name))) if name else {}
+    written = read_recipe(name, Path(__file__).parent / "recipes")
     names = build(Recipe, written, changes).sources
     recipe = build(Recipe, written, changes, {"sources": dict.fromkeys(names, source_changes)})
     if recipe.size and recipe.weights:
         raise InputError("'size' trains from scratch and 'weights' fine-tunes. Give only one of them.")
     if not recipe.size and recipe.architecture != SIZES["nano"]:
         raise InputError("Modules and the activation can be switched only from scratch. Give a size as well.")
+    if recipe.size and recipe.architecture.neck_widths and recipe.architecture != SIZES[recipe.size]:
+        raise InputError("The modules and the activation that can be switched are ESM-YOLO's, not the recogniser's.")
     if recipe.epochs and "crop_px" not in recipe.model_fields_set:
         raise InputError(
             "'epochs' shows whole pictures, resized to 'crop_px', so set that too. Or set 'steps' instead."

@@ -2,14 +2,9 @@
 
 import logging
 import math
-import signal
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from esm_detector.architecture import CLASSES
@@ -18,82 +13,34 @@ from esm_detector.datasets.source import Source
 from esm_detector.detector import SHIPPED_WEIGHTS, Detector
 from esm_detector.evaluation.validation import LOWEST_SCORE, evaluate
 from esm_detector.export import save_pair
-from esm_detector.network import EsmYolo
+from esm_detector.network import DetectorNetwork
 from esm_detector.training.batches import Batches
 from esm_detector.training.crops import CropSampler, PictureSampler
 from esm_detector.training.recipe import Recipe
 from uav_core.errors import InputError
 from uav_core.settings import DetectorSettings
-from uav_learning.devices import first_process_says, process_count, rank
-from uav_learning.loop import Loop
+from uav_learning.devices import process_count
+from uav_learning.fitting import Run
 
 log = logging.getLogger(__name__)
-_CHECKPOINT = "checkpoint.pt"
-_FREE_ON_RESUMING = {"steps", "epochs", "minutes", "folds", "checkpoints", "precision", "compiled"}
-_MAX_UNSAVED_S = 300
 
 
 def train(recipe: Recipe, data: Path, out: Path, progress: Callable[[int, int], None], resume: bool = False) -> Path:
     """Write `weights.onnx` and `weights.safetensors` into `out` at each checkpoint, and return the first."""
-    checkpoint, weights = out / _CHECKPOINT, out / "weights.onnx"
-    if not resume and (checkpoint.exists() or weights.exists()):
-        raise InputError(f"{out} holds a training already. Go on with it with --resume, or choose another folder.")
-    if weights.exists() and not checkpoint.exists():
-        log.warning("%s has weights and no %s to go on from, so they are left as they are.", out, _CHECKPOINT)
-        return weights
+    if (run := Run(out, resume)).finished:
+        return run.weights
     recipe, sources, held_out = read_sources(recipe, data)
     torch.manual_seed(recipe.seed)
-    network = EsmYolo(recipe.architecture, recipe.classes, recipe.bands) if recipe.size else _to_fine_tune(recipe)
+    network = (
+        DetectorNetwork(recipe.architecture, recipe.classes, recipe.bands) if recipe.size else _to_fine_tune(recipe)
+    )
     pictures = sum(len(samples) for _, samples in sources)
     steps = math.ceil(recipe.epochs * pictures / recipe.batch / process_count()) if recipe.epochs else recipe.steps
-    loop, about = Loop(network, recipe, steps), recipe.model_dump_json(exclude=_FREE_ON_RESUMING)
-    if checkpoint.exists():
-        loop.resume(checkpoint, about)
-    log.info("Training %s on the %s from step %d.", ", ".join(recipe.classes), loop.device.type.upper(), loop.step)
-    out.mkdir(parents=True, exist_ok=True)
+    log.info("Classes: %s.", ", ".join(recipe.classes))
+    step = run.start(network, recipe, steps).step
     sampler = (PictureSampler if recipe.epochs else CropSampler)(sources, recipe, data, out)
-
-    losses, passed, saved_at = [], int(loop.done * recipe.checkpoints), time.monotonic()
-    with _interruptible() as interrupted:
-        for loss in loop.run(Batches(sampler, network, recipe.batch, loop.step).next_loss):
-            losses.append(loss)
-            progress(round(loop.done * steps), steps)
-            if rank():
-                continue
-            due = int(loop.done * recipe.checkpoints) > passed
-            if due:
-                assert isinstance(loop.average, EsmYolo)
-                save_pair(loop.average, weights)
-            if due or interrupted.is_set() or time.monotonic() - saved_at > _MAX_UNSAVED_S:
-                loop.save(checkpoint, about)
-                saved_at = time.monotonic()
-            if interrupted.is_set():
-                log.warning("Stopped at step %d. The same command with --resume goes on from there.", loop.step)
-                raise KeyboardInterrupt
-            if due:
-                log.info("step %d: loss %.3f%s", loop.step, np.nanmean(losses), _measure(weights, held_out, recipe))
-                losses, passed = [], int(loop.done * recipe.checkpoints)
-    first_process_says(0)  # nobody leaves before the weights are written
-    return weights
-
-
-@contextmanager
-def _interruptible() -> Iterator[threading.Event]:
-    """Ctrl-C sets the event, so that the step under way is finished and saved. A second one stops at once."""
-    interrupted, usual = threading.Event(), signal.getsignal(signal.SIGINT)
-
-    def note(number: int, frame: object) -> None:
-        interrupted.set()
-        signal.signal(signal.SIGINT, usual)
-
-    if threading.current_thread() is not threading.main_thread():
-        yield interrupted
-        return
-    signal.signal(signal.SIGINT, note)
-    try:
-        yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, usual)
+    batches = Batches(sampler, network, recipe.batch, step)
+    return run.fit(batches.next_loss, save_pair, lambda weights: _measure(weights, held_out, recipe), progress)
 
 
 def read_sources(
@@ -125,10 +72,10 @@ def read_sources(
     )
 
 
-def _to_fine_tune(recipe: Recipe) -> EsmYolo:
+def _to_fine_tune(recipe: Recipe) -> DetectorNetwork:
     """The starting weights with the recipe's classes. Those that it knows by name keep what they have learned."""
-    start = EsmYolo.load(recipe.weights or SHIPPED_WEIGHTS)
-    network, state = EsmYolo(start.architecture, recipe.classes, recipe.bands), start.state_dict()
+    start = DetectorNetwork.load(recipe.weights or SHIPPED_WEIGHTS)
+    network, state = DetectorNetwork(start.architecture, recipe.classes, recipe.bands), start.state_dict()
     rows = {row: row for row in range(CLASSES.start)} | {
         CLASSES.start + index: CLASSES.start + start.classes.index(name)
         for index, name in enumerate(recipe.classes)

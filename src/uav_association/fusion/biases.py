@@ -25,7 +25,11 @@ _FORGETS_IN_S, _WALK_PER_S = 15.0, 1 / 120
 
 
 class Biases:
-    def __init__(self, sightings: Sightings, sorties: int, settings: FusionSettings, passes: Sequence[SarPass]) -> None:
+    def __init__(
+        self, sightings: Sightings, sorties: int, settings: FusionSettings, passes: dict[SarPass, float]
+    ) -> None:
+        """`passes` gives one sigma of each one's offset."""
+        self._offset_sigma_m = passes
         self._sorties, self._settings = sorties, settings
         self._passes = {source: 2 * index + np.arange(2) for index, source in enumerate(passes)}  # their parts
         self._first_pose = 2 * len(passes)
@@ -67,7 +71,7 @@ class Biases:
         return self._rows(effects, columns)
 
     def of_cues(self, source: SarPass, count: int = 1) -> csr_array:
-        effects = source.offset_sigma_m * np.array([1, 1j])
+        effects = self._offset_sigma_m[source] * np.array([1, 1j])
         return self._rows(np.tile(effects, (count, 1)), np.tile(self._passes[source], (count, 1)))
 
     @property

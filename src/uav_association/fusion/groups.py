@@ -20,7 +20,6 @@ def as_pattern(sightings: Sightings, rows: Array, groups: Array, biases: Biases)
     total = np.bincount(groups, precision)
     mean = csr_array((precision / total[groups], (groups, rows)), shape=(len(total), len(sightings)))
     jacobian, embedding = mean @ biases.of_sightings, mean @ sightings.embedding
-    embedding /= np.maximum(np.linalg.norm(embedding, axis=1, keepdims=True), 1e-9)
     z = mean @ sightings.z - jacobian @ biases.mean
     return Pattern(z, 1 / total, jacobian, np.zeros(len(total), bool), mean @ sightings.votes, embedding)
 

@@ -1,6 +1,7 @@
 """Algorithm 2: appearance and geometry between UAVs, then the check against SAR."""
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -31,6 +32,7 @@ _LATE = (
     "take {:.2f} off camera.time_offset_s."
 )
 _NOTABLY_LATE_S = 0.08
+_FAR_OFF_M = 100.0  # as a product that was made for the wrong ground height is
 Recalled = dict[SortieKey | SarPass, Array]  # the biases of each
 
 
@@ -41,15 +43,20 @@ class Solution:
 
 
 def make_map(
-    stores: dict[SortieKey, SortieStore], origin: Origin, cues: Cues, settings: Settings, recalled: Recalled
-) -> Solution:
-    """Of sorties that have an origin, and cues near them. `recalled` is what a larger map has found."""
+    stores: dict[SortieKey, SortieStore], origin: Origin, cues: Cues, settings: Settings, recalled: Recalled,
+    far_off: Container[SarPass] = (),
+) -> Solution:  # fmt: skip
+    """Of sorties that have an origin, and cues near them. `recalled` is what a larger map has found.
+
+    The passes that are `far_off` are searched for widely.
+    """
     keys, sorties = list(stores), list(stores.values())
     sightings, classes = gather(sorties, origin, settings.fusion.min_hit_share)
     sliding = sliding_sorties(sightings)
     coverage = Coverage([replace(s, footprints={}) if k in sliding else s for k, s in enumerate(sorties)], origin)
     passes = cues.by_pass()
-    biases = Biases(sightings, len(sorties), settings.fusion, list(passes))
+    sigmas_m = {source: _FAR_OFF_M if source in far_off else source.offset_sigma_m for source in passes}
+    biases = Biases(sightings, len(sorties), settings.fusion, sigmas_m)
     biases.observe_lateness(*np.array([store.lateness for store in sorties]).T)
     owners: dict[SortieKey | SarPass, int | SarPass] = {each: each for each in passes}
     owners |= {key: sortie for sortie, key in enumerate(keys)}
@@ -87,7 +94,7 @@ def make_map(
         if late_s > max(_NOTABLY_LATE_S, 3 * sigma_s):
             warnings.setdefault(uav, _LATE.format(round(1000 * late_s, -1), late_s))
     offsets, said = {source: each.offset for source, each in verdicts.items()}, sorted(warnings.items())
-    untied = {source for source, offset in offsets.items() if not offset.matches}
+    untied = {source for source, offset in offsets.items() if not offset.is_trusted}
     return Solution(
         TargetMap(targets, origin, dict(footprints), offsets, [f"{uav}: {text}" for uav, text in said]),
         {key: biases.recall(whose) for key, whose in owners.items() if key not in untied},

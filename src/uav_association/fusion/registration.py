@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 from scipy.special import betaln, gammaln, softmax
 
+from uav_association.appearance import similarity
 from uav_association.assignment import as_points, assign, norm2, pairs_within
 from uav_association.fusion.biases import Biases
 from uav_core.arrays import Array
@@ -32,7 +33,9 @@ _EXPECTED_MATCHES, _EXPECTED_MISSES = (
 )  # Beta prior on the share of points that have a partner where both looked
 _EXPECTED_BONUS = 1.5  # log odds of that share
 _NEIGHBOURS, _MIN_PER_M2 = 5, 2e-4
-_CLASS_TRUST, _LOOK_TRUST, _NEUTRAL_SIMILARITY = 0.75, 4.0, 0.85
+_CLASS_TRUST = 0.75
+# Log odds from looks: half as steep as on vehicles that training held out, and bounded, for places unlike those.
+_LOOK_TRUST, _NEUTRAL_SIMILARITY, _LOOK_ODDS = 20.0, 0.8, (-2.0, 3.0)
 
 
 @dataclass(frozen=True)
@@ -173,9 +176,8 @@ def _class_affinity(a: Pattern, b: Pattern, i: Array, j: Array) -> Array | float
 def _look_affinity(a: Pattern, b: Pattern, i: Array, j: Array) -> Array | float:
     if a.embedding is None or b.embedding is None:
         return 0.0
-    known = (a.embedding[i].sum(axis=1) != 0) & (b.embedding[j].sum(axis=1) != 0)
-    similarity = (a.embedding[i] * b.embedding[j]).sum(axis=1)
-    return known * np.maximum(_LOOK_TRUST * (similarity - _NEUTRAL_SIMILARITY), -1.5)
+    likeness = similarity(a.embedding[i], b.embedding[j])
+    return np.nan_to_num(np.clip(_LOOK_TRUST * (likeness - _NEUTRAL_SIMILARITY), *_LOOK_ODDS))
 
 
 def _likely_shifts(gaps: Array, weights: Array, shape_var: float, sigma: float) -> Array:

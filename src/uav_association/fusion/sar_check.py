@@ -11,8 +11,8 @@ from uav_association.fusion.groups import SURE, learn
 from uav_association.fusion.registration import Pattern, register
 from uav_association.fusion.vehicles import NOT_SEEN
 from uav_core.arrays import Array
-from uav_core.cues import USUAL_NOISE_M, SarPass
-from uav_core.targets import SarOffset
+from uav_core.cues import GUESSED_OFFSET_M, USUAL_NOISE_M, SarPass
+from uav_core.targets import MIN_TRUSTED_MATCHES, SarOffset
 
 NO_VEHICLE = -1
 _CONFIRM = 0.6  # the probability from which a cue is given to a vehicle
@@ -61,6 +61,11 @@ class _Tie:
         self._vehicle, self._noise_m = np.full(len(cue_z), NO_VEHICLE), source.noise_m or USUAL_NOISE_M
         self._cue_z, self._vehicles, self._coverage, self._biases = cue_z, vehicles, coverage, biases
         self._min_views, self._offset, self._before = min_views, biases.of_cues(source), biases.mean.copy()
+        self._stated_or_recalled = bool(source.offset_m) or biases.variance(self._offset)[0] < GUESSED_OFFSET_M**2
+
+    @property
+    def _is_guessed(self) -> bool:
+        return not self._stated_or_recalled and self.sure < MIN_TRUSTED_MATCHES
 
     def add(self, patch: Array, only_if_sure: bool) -> bool:
         biases, shift = self._biases, (self._offset @ self._biases.mean)[0]
@@ -74,12 +79,12 @@ class _Tie:
         searched = np.bincount(self._coverage.looks(z).point, minlength=len(z)) >= self._min_views
         cues = Pattern(z, var, biases.of_cues(self.source, len(near)), searched)
         matches = register(cues, vehicles, biases)
-        if (
-            only_if_sure
-            and len(patch) < len(self._vehicles.z)
-            and not (matches.probability >= SURE).sum() > len(matches.a) / 2
-        ):
+        sure = (matches.probability >= SURE).sum()
+        if only_if_sure and len(patch) < len(self._vehicles.z) and not sure > len(matches.a) / 2:
             return False
+        weak = sure < max(MIN_TRUSTED_MATCHES, len(matches.a) / 2)
+        if self._is_guessed and weak and (np.abs(z[matches.a] - vehicles.z[matches.b]) > 2 * GUESSED_OFFSET_M).any():
+            return True  # so far from the guess, a weak fit is chance
         self.sure += learn(cues, vehicles, matches, biases)
         confirmed = matches.probability >= _CONFIRM
         self._vehicle[near[matches.a[confirmed]]] = patch[matches.b[confirmed]]
@@ -87,6 +92,8 @@ class _Tie:
 
     def verdicts(self, drove: Array) -> Verdicts:
         biases, vehicles, vehicle = self._biases, self._vehicles, self._vehicle
+        if self._is_guessed and not self.sure:
+            vehicle[:] = NO_VEHICLE
         shift, tied = complex((self._offset @ biases.mean)[0]), vehicle[vehicle != NO_VEHICLE]
         z, vehicle_z = self._cue_z - shift, vehicles.z - vehicles.jacobian @ (biases.mean - self._before)
         relative = biases.of_cues(self.source, len(tied)) - vehicles.jacobian[tied] if self.sure else self._offset
@@ -104,7 +111,7 @@ class _Tie:
         unexplained = np.setdiff1d(np.flatnonzero(stood), vehicle)
         doubted = np.delete(doubted, pairs_within(vehicle_z[unexplained], z[doubted], could_be_m)[1])
         empty_ns = np.full(len(z), NOT_SEEN, np.int64)
-        if self.sure or self.source.offset_m:
+        if not self._is_guessed:
             empty_ns[doubted] = _seen_empty(z[doubted], could_be_m, self._coverage, self._min_views)
         sigma_m = float(np.sqrt(biases.variance(self._offset)[0] + self._noise_m**2))
         total = shift + complex(*self.source.tie_m)

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from uav_association.appearance import similarity
 from uav_association.assignment import as_complex, as_points
 from uav_association.fusion.coverage import Coverage
 from uav_association.fusion.sightings import Sightings, gather
@@ -95,10 +96,9 @@ class _Pairing:
         return groups + alone
 
     def _likeness(self, a: list[Group], b: list[Group]) -> Array:
-        """The matrix A. Without a colour picture of both, it lies midway between delta and gamma."""
+        """The matrix A. Without pictures of both in one band, it lies midway between delta and gamma."""
         one, two = (self._sightings.embedding[[group[0] for group in groups]] for groups in (a, b))
-        known = np.outer(one.any(axis=1), two.any(axis=1))
-        return np.where(known, one @ two.T, (self._thresholds.delta + self._thresholds.gamma) / 2)
+        return np.nan_to_num(similarity(one[:, None], two), nan=(self._thresholds.delta + self._thresholds.gamma) / 2)
 
     def _joined(self, a: Group, b: Group) -> Group:
         return sorted(a + b, key=lambda row: -self._scores[row])

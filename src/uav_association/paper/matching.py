@@ -91,7 +91,8 @@ class PaperTracker:
             if summary != sent:
                 tracks.append(replace(summary, version=self._version))
             if entry.crop is not None and entry.crop is not sent_crop:
-                thumbnails.append(Thumbnail(summary.id, self._version, to_jpeg(entry.crop), embed([entry.crop])[0]))
+                (vector,) = embed([entry.crop], self._settings)
+                thumbnails.append(Thumbnail(summary.id, self._version, to_jpeg(entry.crop), vector))
         return Bulletin(self.uav, self.boot, self._stamp_ns, origin, tracks, thumbnails, self._footprints.take())
 
     def _compare_with_sar(self, real: list[_Entry], origin: Origin | None) -> list[str]:

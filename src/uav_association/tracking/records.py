@@ -19,6 +19,7 @@ _DRIVING_HITS, _DRIVING_SIGMA_M = 6, 0.4
 _SLID_M = 8.0  # a box that went so far along the picture's edge is a driver, and cannot be placed
 _MOVED_HITS = 10  # in a row; with fewer, a track that now stands only began on a stray box
 _CUT_BOX_VOTE, _MIN_WEIGHT = 0.2, 0.05
+_CUT_CROP_QUALITY = 0.2
 _BETTER_CROP = 1.15  # a thumbnail is sent again only for a clear gain
 _MAX_INDEPENDENT_BOXES = 6  # errors of the box and of the pose repeat from frame to frame
 _PLACE, _FROM_NADIR, _HEIGHT, _CAMERA_RIGHT, _CAMERA_VELOCITY, _WEIGHT = range(6)
@@ -51,6 +52,7 @@ class Records(Table):
     votes: Array  # (N, classes)
     crop: Array
     crop_quality: Array
+    crop_is_whole: Array
     crop_is_new: Array
     changed: Array
     sent: Array
@@ -69,7 +71,7 @@ class Records(Table):
             sums=zeros(complex, 6),
             path=objects([] for _ in ids), sampled_ns=zeros(int) + stamp_ns - paths.SAMPLE_EVERY_NS,
             score_sum=zeros(float), votes=zeros(float, classes),
-            crop=np.full(len(ids), None), crop_quality=zeros(float), crop_is_new=zeros(bool),
+            crop=np.full(len(ids), None), crop_quality=zeros(float), crop_is_whole=zeros(bool), crop_is_new=zeros(bool),
             changed=zeros(bool), sent=zeros(bool),
         )  # fmt: skip
 
@@ -126,10 +128,12 @@ class Records(Table):
             self.moved[rows] |= self.moving[rows] & (self.driving_hits[rows] >= _MOVED_HITS)
             self.sums[rows[self.moving[rows]]] *= 0.3  # keep only the latest geometry
 
-    def note_crops(self, rows: Array, crops: Array, qualities: Array) -> None:
+    def note_crops(self, rows: Array, crops: Array, scores: Array, whole: Array) -> None:
+        qualities = scores * np.where(whole, 1, _CUT_CROP_QUALITY)
         better = qualities > self.crop_quality[rows] * _BETTER_CROP
         rows = rows[better]
         self.crop[rows], self.crop_quality[rows], self.crop_is_new[rows] = crops[better], qualities[better], True
+        self.crop_is_whole[rows] = whole[better]
 
     def summary(self, row: int, class_names: list[str], version: int, withdrawn: bool) -> TrackSummary:
         sums, hits, moving = self.sums[row].tolist(), int(self.hits[row]), bool(self.moving[row])

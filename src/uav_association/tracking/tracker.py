@@ -30,7 +30,6 @@ _DRIVEN_OFF_NS = NS * 28 // 100
 _STRAYED_M_S = 5.0  # a stuck box's track that falls so far behind the UAV has caught on to something real
 _WELL_SEEN_HITS = 8
 _MAX_CLASSES = 1000
-_CUT_CROP_QUALITY = 0.3
 
 
 class Tracker:
@@ -150,7 +149,7 @@ class Tracker:
         records.note_paths(rows, found, self._motion, self._stamp_ns)
         records.note_motion(rows, found.whole, self._motion, view)
         has_crop = np.array([crop is not None for crop in boxes.crops], bool)
-        records.note_crops(rows, boxes.crops, has_crop * boxes.scores * np.where(found.whole, 1, _CUT_CROP_QUALITY))
+        records.note_crops(rows, boxes.crops, has_crop * boxes.scores, found.whole)
         if usable:
             self._past_views.append((self._stamp_ns, borders))
 
@@ -225,7 +224,8 @@ class Tracker:
         rows = rows[records.crop_is_new[rows] & ~false[rows]]
         records.crop_is_new[rows] = False
         crops = list(records.crop[rows])
+        vectors = embed(crops, self._settings) * records.crop_is_whole[rows, None]  # half a vehicle would mislead
         self._thumbnails += [
             Thumbnail(int(track), self._frames, to_jpeg(crop), embedding)
-            for track, crop, embedding in zip(records.id[rows], crops, embed(crops), strict=True)
+            for track, crop, embedding in zip(records.id[rows], crops, vectors, strict=True)
         ]

@@ -7,8 +7,9 @@ import numpy as np
 
 from uav_core.arrays import Array
 from uav_core.camera import View
+from uav_core.crops import write_crops
 from uav_core.files import staged
-from uav_core.pictures import BANDS, Band, shows_ground, write_picture
+from uav_core.pictures import BANDS, Band
 from uav_core.poses import NS
 from uav_sim.gazebo.lockstep import Lockstep, mission_time_s
 from uav_sim.mission import Mission
@@ -17,7 +18,6 @@ from uav_sim.solids import Solid
 from uav_sim.training_pictures import write_pair
 
 EVERY_NS = NS  # closer frames are near copies
-_CROP_SIDES = 1.25  # times the box's longer side
 
 
 class Dataset:
@@ -47,7 +47,7 @@ class Dataset:
                 frame = f"{self._light}-{uav}-{stamp_ns // EVERY_NS:04d}"
                 with staged(self._folder) as scratch:
                     write_pair(scratch, f"{self._name}-{frame}", pictures, boxes, self._vehicles.kind)
-                    self._write_crops(scratch / "crops", frame, pictures, boxes)
+                    write_crops(scratch / "crops", frame, pictures, boxes, self._vehicles.names(self._name))
 
     def _boxes(self, view: View, time_s: float) -> Array:
         """Left, top, right and bottom (N, 4), around each vehicle's whole shape."""
@@ -55,13 +55,3 @@ class Dataset:
         rays = (corners - view.position) @ view.world_from_optical @ view.camera.matrix.T
         pixels = rays[..., :2] / np.maximum(rays[..., 2:], 1e-6)  # what is behind the camera lands far outside
         return np.hstack([pixels.min(axis=1), pixels.max(axis=1)])
-
-    def _write_crops(self, folder: Path, frame: str, pictures: dict[Band, Array], boxes: Array) -> None:
-        side = np.round(_CROP_SIDES * (boxes[:, 2:] - boxes[:, :2]).max(axis=1, keepdims=True))
-        corner = np.round((boxes[:, :2] + boxes[:, 2:] - side) / 2)
-        for band, picture in pictures.items():
-            whole = ((corner >= 0) & (corner + side <= picture.shape[1::-1])).all(axis=1) & shows_ground(picture)
-            for index in np.flatnonzero(whole):
-                (left, top), size = corner[index].astype(int), int(side[index, 0])
-                file = folder / f"{self._name}-{self._vehicles.kind[index]}_{index}" / f"{frame}-{band}.png"
-                write_picture(file, picture[top : top + size, left : left + size])

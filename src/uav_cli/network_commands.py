@@ -1,6 +1,7 @@
-"""The commands that run, train, measure and export the detector. Each imports what it needs."""
+"""The commands that run, train, measure and export the networks. Each imports what it needs."""
 
 import re
+from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ from uav_cli.options import Assignments, Bags, Config, Out
 from uav_core.errors import InputError
 from uav_core.files import check_writable
 
-Weights = Annotated[Path | None, Option(metavar="FILE", help="Written by train. Default: the shipped nano.")]
+Weights = Annotated[Path | None, Option(metavar="FILE", help="Written by train. Default: the shipped ones.")]
 Data = Annotated[Path, Option(metavar="DIR", help="Labelled pictures in the YOLO, COCO, VOC or VEDAI layout.")]
 BandOption = Annotated[
     str | None, Option("--band", metavar="rgb|ir", help="What single pictures show. Default: ir if they are grey.")
@@ -23,6 +24,15 @@ Labels = Annotated[
 Fold = Annotated[int | None, Option(min=1, max=10, help="For VEDAI: this fold alone.")]
 Scale = Annotated[float | None, Option(help="The size of a pixel on the ground. Default: judged from the vehicles.")]
 _LOWEST_SCORE = 0.001
+
+
+class Model(str, Enum):
+    detector = "detector"
+    mirnet = "mirnet"
+    reid = "reid"
+
+
+Which = Annotated[Model, Option(help="The detector, MIRNet for dark pictures, or re-identification.")]
 
 
 def detect(
@@ -54,30 +64,40 @@ def train(
     data: Data,
     out: Out,
     recipe: Annotated[
-        str | None, Argument(help="A YAML file, 'nano' or 'paper'. Default: fine-tune the weights on the data folder.")
+        str | None, Argument(help="A YAML file, or nano, paper, mirnet or reid. Default: fine-tune on the data folder.")
     ] = None,
-    weights: Annotated[Path | None, Option(metavar="FILE", help="Fine-tune these. Default: the shipped nano.")] = None,
-    size: Annotated[str | None, Option(metavar="nano|small|paper", help="Train this size from scratch.")] = None,
+    model: Which = Model.detector,
+    weights: Annotated[Path | None, Option(metavar="FILE", help="Fine-tune these. Default: the shipped ones.")] = None,
+    size: Annotated[
+        str | None, Option(help="Train this from scratch: nano, small, paper, recogniser or recogniser-paper.")
+    ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint in --out.")] = False,
     band: BandOption = None,
     labels: Labels = None,
     fold: Fold = None,
     assignments: Assignments = None,
 ) -> None:
-    """Train or fine-tune the detector. Needs the torch extra."""
+    """Train or fine-tune a network. Needs the torch extra."""
     from esm_detector.training.recipe import load_recipe
+    from uav_cli import other_networks
     from uav_cli.training import train_and_report
     from uav_core.settings_file import parse_assignments
 
     given = {"weights": weights, "size": size, "folds": fold and [fold]}
     changes = {key: value for key, value in given.items() if value} | parse_assignments(assignments or ())
     check_writable(out)
-    train_and_report(load_recipe(recipe, changes, _source_changes(band, labels)), data, out, resume)
+    model = Model(recipe) if recipe in ("mirnet", "reid") else model
+    if model == Model.detector:
+        train_and_report(load_recipe(recipe, changes, _source_changes(band, labels)), data, out, resume)
+    else:
+        _only_for_detector(band=band, label=labels, fold=fold)
+        other_networks.train(model.value, recipe, changes, data, out, resume)
 
 
 def val(
     data: Data,
     out: Out,
+    model: Which = Model.detector,
     weights: Weights = None,
     split: Annotated[str | None, Option(help="The part to measure on. Default: val, or else test.")] = None,
     only: Annotated[str | None, Option(metavar="rgb|ir", help="Show the detector this band alone.")] = None,
@@ -89,16 +109,58 @@ def val(
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
-    """Measure weights on labelled pictures: AP, curves, confusion and pictures. Needs the torch extra."""
+    """Measure a network's weights, in figures and pictures. Needs the torch extra."""
     from esm_detector.datasets.source import Source
+    from uav_cli import other_networks
     from uav_cli.training import read_for_measuring, validate_and_report
     from uav_core.settings import load_settings
     from uav_core.settings_file import build
 
-    settings = load_settings(config, assignments or (), {"detector.weights": weights}).detector
-    source = build(Source, _source_changes(band, labels), {"fold": fold, "metres_per_pixel": metres_per_pixel})
+    key = {"detector": "detector.weights", "mirnet": "detector.mirnet_weights", "reid": "tracker.reid_weights"}[
+        model.value
+    ]
+    settings = load_settings(config, assignments or (), {key: weights})
     check_writable(out)
-    validate_and_report(settings, read_for_measuring(source, data, split, only), longer_side, out)
+    if model == Model.detector:
+        source = build(Source, _source_changes(band, labels), {"fold": fold, "metres_per_pixel": metres_per_pixel})
+        validate_and_report(settings.detector, read_for_measuring(source, data, split, only), longer_side, out)
+        return
+    _only_for_detector(
+        split=split, only=only, longer_side=longer_side, metres_per_pixel=metres_per_pixel, band=band, label=labels,
+        fold=fold,
+    )  # fmt: skip
+    if model == Model.mirnet:
+        other_networks.validate_mirnet(data, settings.detector, out)
+    else:
+        other_networks.validate_reid(data, settings.tracker.reid_weights, out)
+
+
+def crops(
+    data: Data,
+    out: Out,
+    split: Annotated[str, Option(help="The part to cut from.")] = "train",
+    every: Annotated[int, Option(min=1, help="Take only one picture in so many, as of a video.")] = 1,
+    exclude: Annotated[list[str] | None, Option(metavar="PATTERN", help="Picture names; may be repeated.")] = None,
+    band: BandOption = None,
+    labels: Labels = None,
+) -> None:
+    """Cut each labelled vehicle into a folder of its own, for re-identification. Needs the torch extra."""
+    from esm_detector.architecture import VEHICLE_CLASSES
+    from esm_detector.datasets.samples import Folder, keep_classes
+    from esm_detector.datasets.source import Source
+    from uav_core.crops import write_crops
+    from uav_core.files import staged
+    from uav_core.settings_file import build
+
+    source = build(Source, _source_changes(band, labels), {"exclude": exclude})
+    samples = keep_classes(Folder(source, data).read(split)[::every], VEHICLE_CLASSES)
+    with staged(out) as folder:
+        for sample in samples:
+            corners = sample.corners[sample.labels != "ignore"]
+            write_crops(folder, "crop", sample.read(), corners, [f"{sample.name}-{k}" for k in range(len(corners))])
+        if not (count := len(list(folder.iterdir()))):
+            raise InputError(f"No label is one of {', '.join(VEHICLE_CLASSES)}. Rename them with --label THEIRS=OURS.")
+    terminal.out.print(f"{count} vehicles are in {out}")
 
 
 def export(
@@ -112,7 +174,7 @@ def export(
     """Write the detector as an ONNX file for other programs. Needs the torch extra."""
     from esm_detector.detector import SHIPPED_WEIGHTS
     from esm_detector.export import export
-    from esm_detector.network import EsmYolo
+    from esm_detector.network import DetectorNetwork
 
     sides = re.fullmatch(r"\s*(\d+)\s*[x\u00d7*]\s*(\d+)\s*", size.lower())
     if not sides and size != "any":
@@ -120,7 +182,9 @@ def export(
     if out.is_dir() or out.suffix != ".onnx":
         raise InputError(f"--out takes the name of a file that ends in .onnx, not {out}.")
     check_writable(out.parent)
-    export(EsmYolo.load(weights or SHIPPED_WEIGHTS), out, (int(sides[1]), int(sides[2])) if sides else None, int8)
+    export(
+        DetectorNetwork.load(weights or SHIPPED_WEIGHTS), out, (int(sides[1]), int(sides[2])) if sides else None, int8
+    )
     terminal.out.print(f"Wrote {out}. It takes uint8 'rgb' (1, 3, H, W) and 'ir' (1, 1, H, W); a missing band is 128.")
 
 
@@ -136,6 +200,11 @@ def dataset(
     from uav_core.settings import load_settings
 
     write_dataset(bags, load_settings(config, assignments or ()), every, out)
+
+
+def _only_for_detector(**options: object) -> None:
+    if given := [name for name, value in options.items() if value]:
+        raise InputError(f"--{given[0].replace('_', '-')} is only for the detector.")
 
 
 def _source_changes(band: str | None, labels: list[str] | None) -> dict[str, Any]:

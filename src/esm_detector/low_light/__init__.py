@@ -1,0 +1,1 @@
+"""Dark RGB pictures: what they get before the detector, MIRNet, and its training."""

@@ -1,0 +1,1 @@
+"""Re-identification: the matching paper's association feature extraction network, and its training."""
