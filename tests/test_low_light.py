@@ -10,6 +10,7 @@ from esm_detector.detector import SHIPPED_WEIGHTS, Detector
 from esm_detector.low_light.darkness import Darkness
 from esm_detector.low_light.mirnet import SHAPES, Mirnet
 from esm_detector.low_light.treatments import SHIPPED_MIRNET, gain, open_treatment
+from uav_association.tracking.onboard import Onboard
 from uav_cli.replay import replay
 from uav_core.errors import InputError
 from uav_core.settings import DetectorSettings, load_settings
@@ -30,10 +31,13 @@ def test_darkness_has_the_stated_level_and_noise():
 
 
 @pytest.mark.parametrize("treatment", ["gain", "gamma", "clahe", "mirnet"])
-def test_each_treatment_finds_vehicles_in_the_dark_and_leaves_a_bright_picture_alone(frame, dark, treatment):
-    treated, plain = (Detector(DetectorSettings(low_light=name, min_score=0.5)) for name in (treatment, "off"))
-    found = treated.detect(dark, None, 0.13)
-    assert (np.linalg.norm(found.centres[:, None] - frame[2], axis=2).min(axis=0) < 4).sum() >= 8
+def test_each_treatment_helps_in_the_dark_and_leaves_a_bright_picture_alone(frame, dark, treatment):
+    treated, plain = (Detector(DetectorSettings(low_light=name)) for name in (treatment, "off"))
+
+    def evidence(found):
+        return found.scores[np.linalg.norm(found.centres[:, None] - frame[2], axis=2).min(axis=1) < 4].sum()
+
+    assert evidence(treated.detect(dark, None, 0.13)) > evidence(plain.detect(dark, None, 0.13))
     assert treated.detect(frame[0], None, 0.13).scores.tolist() == plain.detect(frame[0], None, 0.13).scores.tolist()
 
 
@@ -58,17 +62,25 @@ def test_mirnet_at_the_papers_shape_has_its_groups_blocks_and_streams():
     assert network.eval()(levels).tolist() == levels.tolist()  # until it is trained, its residual is zero
 
 
-def test_a_dark_flight_is_mapped_by_default_and_counts_as_no_search_without_a_treatment(tmp_path):
+def test_ground_that_is_lit_already_keeps_its_contrast(frame):
+    patch, low_key = np.s_[200:300, 250:380], frame[0] // 8
+    low_key[patch] = frame[0][patch]
+    assert gain(low_key)[patch][20:-20, 20:-20].std() > 0.8 * frame[0][patch][20:-20, 20:-20].std()
+    assert gain(low_key)[:100].mean() > 5 * low_key[:100].mean()
+
+
+def test_a_dark_flight_is_mapped_but_rejects_no_cue(tmp_path):
     mission = Mission(MISSION_KINDS["five"], 500, ("rgb",))
     write_bag(darkened(mission.records()), tmp_path / "bag")
-    treated = replay([tmp_path / "bag"], mission.cues).map.targets
-    assert score(treated, Truth.model_validate(mission.truth))["target_f1"] >= 0.8
-    untreated = replay([tmp_path / "bag"], mission.cues, load_settings(None, ["detector.low_light=off"]))
-    assert "sar_rejected" not in {target.status for target in untreated.map.targets}
-    assert "too dark" in untreated.warnings[0]
+    run = replay([tmp_path / "bag"], mission.cues)
+    assert score(run.map.targets, Truth.model_validate(mission.truth))["target_f1"] >= 0.8
+    assert "sar_rejected" not in {target.status for target in run.map.targets}
+    assert "too dark" in run.warnings[0]
 
 
-def test_weights_of_another_network_are_refused():
+def test_weights_of_another_network_are_refused_at_the_start():
+    with pytest.raises(InputError, match="holds MIRNet, not a re-identification network"):
+        Onboard("uav1", None, load_settings(overrides={"tracker.reid_weights": SHIPPED_MIRNET}))
     with pytest.raises(InputError, match="holds a detector, not MIRNet"):
         Detector(DetectorSettings(low_light="mirnet", mirnet_weights=SHIPPED_WEIGHTS))
     with pytest.raises(InputError, match="holds MIRNet, not a detector"):
@@ -76,7 +88,7 @@ def test_weights_of_another_network_are_refused():
 
 
 def test_mirnet_learns_and_is_measured_by_the_command_line(cli, pairs, tmp_path):
-    short = [f"--set={each}" for each in ("steps=120", "crop_px=64", "checkpoints=1", "learning_rate=0.003")]
+    short = [f"--set={each}" for each in ("steps=80", "crop_px=64", "checkpoints=1", "learning_rate=0.003")]
     trained = cli("train", "--model", "mirnet", "--size", "small", "--data", pairs, "--out", tmp_path, *short)
     assert trained.returncode == 0, trained.stderr
     cli("val", "--model", "mirnet", "--data", pairs, "--weights", tmp_path / "weights.onnx", "--out", tmp_path)

@@ -6,7 +6,7 @@ import pytest
 
 from uav_core.errors import InputError
 from uav_core.messages import read_image
-from uav_core.pictures import exposure
+from uav_core.pictures import shows_ground
 
 RGB = cv2.resize(np.random.default_rng(0).integers(0, 256, (3, 4, 3), np.uint8), (64, 48))
 
@@ -68,9 +68,6 @@ def test_a_bad_picture_is_refused_with_the_cause(message, cause):
 
 
 def test_black_and_blank_frames_do_not_show_the_ground():
-    assert [exposure(each) for each in (RGB, RGB // 8, RGB // 30, np.full_like(RGB, 200))] == [
-        "good",
-        "dark",
-        "blank",
-        "blank",
-    ]
+    lamps = RGB // 12
+    lamps[: len(RGB) // 8, : len(RGB) // 4] = 255
+    assert [shows_ground(each) for each in (RGB, RGB // 12, lamps, np.full_like(RGB, 200))] == [True] + [False] * 3

@@ -4,8 +4,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from flights import fuse
-from helpers import ORIGIN, START_NS, view_from
+from appearance import regular_row
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,17 +12,10 @@ from uav_association.appearance import SHIPPED_WEIGHTS, embed, open_network, sim
 from uav_association.reid.crops import CropSet, read_crops
 from uav_association.reid.losses import plain_triplet, weighted_triplet
 from uav_association.reid.network import PolarNet
-from uav_association.reid.ranking import rank
-from uav_association.tracking.tracker import Tracker
+from uav_association.reid.ranking import rank, with_second_views
 from uav_core.arrays import objects
 from uav_core.crops import cut_crop
-from uav_core.cues import Cues
-from uav_core.detections import Detections
-from uav_core.poses import NS
 from uav_core.settings import Settings, TrackerSettings
-from uav_sim.kinds import MissionKind
-from uav_sim.renderer import Renderer, true_boxes
-from uav_sim.scene import make_scene
 
 
 @pytest.fixture(scope="module")
@@ -81,45 +73,25 @@ def test_a_triplet_loss_is_low_only_when_each_vehicle_is_nearest_to_itself(loss)
     assert loss(apart, same & (apart > 0), ~same) < 0.01 < 1.5 < loss(mixed, same & (mixed > 0), ~same)
 
 
-def a_row_with_one_uav_a_bay_off(seed, band, settings):
-    """Two UAVs each see a part of a long even row, so that no end tells how the parts fit."""
-    rng = np.random.default_rng(seed)
-    scene = make_scene(MissionKind(uavs=1, length_m=170, scattered=28), rng)
-    scene.vehicles.xy[:], scene.vehicles.heading[:] = np.outer(np.arange(28), [6, 0]), np.pi / 2
-    renderer, bulletins = Renderer(scene, rng, margin_m=10), []
-    for uav, east, yaw, bias_m in (("a", 70, 0, 0), ("b", 100, 180, 5.5)):
-        tracker = Tracker(uav, 0, settings.tracker)
-        for number in range(10):
-            view = view_from(east + number, yaw=yaw)
-            corners = true_boxes(scene.vehicles, view, 0)[view.sees(scene.vehicles.xy, 25)]
-            boxes = np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])
-            picture = renderer.render(view, 0)[band]
-            found = Detections.from_boxes(boxes, [0.9] * len(boxes), ["car"] * len(boxes))
-            found.crops = objects(cut_crop(picture, box) for box in boxes)
-            tracker.update(START_NS + number * NS // 8, view_from(east + number + bias_m, yaw=yaw), found)
-        bulletins.append(tracker.bulletin(ORIGIN))
-    place = {(each.uav, own.id): own.xy[0] - 5.5 * (each.uav == "b") for each in bulletins for own in each.tracks}
-    shared = [target.tracks for target in fuse(bulletins, Cues.of(), settings).targets if len(target.tracks) == 2]
-    return [abs(place[a[0], a[2]] - place[b[0], b[2]]) < 1 for a, b in shared]
-
-
 @pytest.mark.parametrize("band", [0, 1])
 def test_looks_settle_a_regular_row_that_geometry_cannot(band):
     blind = Settings(tracker={"appearance": False})
-    assert not any(a_row_with_one_uav_a_bay_off(500, band, blind))
-    right = a_row_with_one_uav_a_bay_off(500, band, Settings())
+    assert not any(regular_row(500, band, blind))
+    right = regular_row(500, band, Settings())
     assert len(right) >= 5
     assert all(right)
 
 
 def test_crops_are_cut_trained_on_and_measured_by_the_command_line(cli, pairs, tmp_path):
     assert cli("crops", "--data", pairs, "--every", 2, "--out", tmp_path / "crops").returncode == 0
-    short = [f"--set={each}" for each in ("steps=100", "batch=64", "checkpoints=1", "from_scratch=true")]
+    short = [f"--set={each}" for each in ("steps=100", "batch=64", "checkpoints=1", "size=small")]
     trained = cli("train", "--model", "reid", "--data", tmp_path, "--out", tmp_path / "run", *short)
     assert trained.returncode == 0, trained.stderr
-    cli("val", "--model", "reid", "--data", pairs, "--weights", tmp_path / "run" / "weights.onnx", "--out", tmp_path)
+    cli("val", "--model", "reid", "--data", tmp_path, "--weights", tmp_path / "run" / "weights.onnx", "--out", tmp_path)
     PolarNet().eval().export(tmp_path / "untrained.onnx")
-    untrained = rank(read_crops(pairs), open_network(tmp_path / "untrained.onnx"))["rgb"]["map"]
+    untrained = rank(with_second_views(read_crops(tmp_path))[0], open_network(tmp_path / "untrained.onnx"))["rgb"][
+        "map"
+    ]
     assert json.loads((tmp_path / "metrics.json").read_text())["rgb"]["map"] > untrained + 0.1
     assert cv2.imread(str(tmp_path / "heat.png")).std() > 20
     assert (

@@ -16,7 +16,7 @@ from uav_core.crops import cut_crop
 from uav_core.detections import MAX_BOXES, Detections
 from uav_core.errors import InputError
 from uav_core.frames import Frame
-from uav_core.pictures import Band, check_size, exposure
+from uav_core.pictures import Band, check_size, shows_ground
 from uav_core.settings import DetectorSettings
 from uav_learning.runtime import open_runtime
 
@@ -77,7 +77,7 @@ class Detector:
         _check_bands(rgb, ir)
         if not self._treat or rgb is None or not is_dark(rgb):
             return rgb, ir
-        if ir is not None and "ir" in self.bands and exposure(ir) == "good" != exposure(rgb):
+        if ir is not None and "ir" in self.bands and shows_ground(ir) and not shows_ground(rgb):
             return rgb, ir
         return self._treat(rgb), ir
 

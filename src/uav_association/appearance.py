@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from uav_core.arrays import Array
+from uav_core.pictures import is_grey
 from uav_core.radio import APPEARANCE_SIZE, EMBEDDING_SIZE
 from uav_core.settings import TrackerSettings
 
@@ -21,13 +22,18 @@ _THUMBNAIL_PX = 40
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 70, cv2.IMWRITE_JPEG_OPTIMIZE, 1]  # the standard tables would outweigh the picture
 
 
-@cache
 def open_network(weights: Path) -> Callable[[Array], Array]:
     """From `to_input`'s planes to unit vectors. It is too small to gain from a GPU or from threads."""
     from uav_learning.onnx_runtime import OnnxRuntime  # only now, since a UAV without pictures never needs it
 
     runtime = OnnxRuntime(weights.with_suffix(".onnx"), "reid", "cpu", threads=1)
     return lambda planes: runtime({"crops": planes})
+
+
+@cache
+def network_of(chosen: Path | None) -> Callable[[Array], Array]:
+    """All of a process's trackers share it."""
+    return open_network(chosen or SHIPPED_WEIGHTS)
 
 
 def to_input(crops: Sequence[Array]) -> Array:
@@ -43,8 +49,8 @@ def embed(crops: Sequence[Array], settings: TrackerSettings) -> Array:
     """(N, EMBEDDING_SIZE)"""
     vectors = np.zeros((len(crops), 2, APPEARANCE_SIZE), np.float32)
     if len(crops) and settings.appearance:
-        halves = [int(crop.ndim == 2) for crop in crops]
-        vectors[range(len(crops)), halves] = open_network(settings.reid_weights or SHIPPED_WEIGHTS)(to_input(crops))
+        halves = [int(is_grey(crop)) for crop in crops]
+        vectors[range(len(crops)), halves] = network_of(settings.reid_weights)(to_input(crops))
     return vectors.reshape(-1, EMBEDDING_SIZE)
 
 

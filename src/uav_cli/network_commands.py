@@ -13,7 +13,12 @@ from uav_core.errors import InputError
 from uav_core.files import check_writable
 
 Weights = Annotated[Path | None, Option(metavar="FILE", help="Written by train. Default: the shipped ones.")]
-Data = Annotated[Path, Option(metavar="DIR", help="Labelled pictures in the YOLO, COCO, VOC or VEDAI layout.")]
+Data = Annotated[
+    Path,
+    Option(
+        metavar="DIR", help="Labelled pictures as YOLO, COCO, VOC or VEDAI; any bright ones for mirnet; crops for reid."
+    ),
+]
 BandOption = Annotated[
     str | None, Option("--band", metavar="rgb|ir", help="What single pictures show. Default: ir if they are grey.")
 ]
@@ -69,7 +74,10 @@ def train(
     model: Which = Model.detector,
     weights: Annotated[Path | None, Option(metavar="FILE", help="Fine-tune these. Default: the shipped ones.")] = None,
     size: Annotated[
-        str | None, Option(help="Train this from scratch: nano, small, paper, recogniser or recogniser-paper.")
+        str | None,
+        Option(
+            help="From scratch: small, for any model; paper; and for the detector nano, recogniser or recogniser-paper."
+        ),
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint in --out.")] = False,
     band: BandOption = None,
@@ -152,6 +160,8 @@ def crops(
     from uav_core.files import staged
     from uav_core.settings_file import build
 
+    if out.is_dir() and any(out.iterdir()):
+        raise InputError(f"{out} is not empty, and one vehicle must not get another's pictures. Choose a new folder.")
     source = build(Source, _source_changes(band, labels), {"exclude": exclude})
     samples = keep_classes(Folder(source, data).read(split)[::every], VEHICLE_CLASSES)
     with staged(out) as folder:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from uav_core.arrays import Array
-from uav_core.pictures import Band, exposure, write_picture
+from uav_core.pictures import Band, shows_ground, write_picture
 
 CROP_PX = 48  # its side, at most
 _SIDES = 1.25  # times the box's longer side
@@ -32,6 +32,6 @@ def write_crops(
     """`folder/VEHICLE/NAME-BAND.png` for each box (N, 4) of left, top, right and bottom that is clear of the edge."""
     for band, picture in pictures.items():
         whole = ((corners[:, :2] > 0) & (corners[:, 2:] < picture.shape[1::-1])).all(axis=1)
-        for index in np.flatnonzero(whole & (exposure(picture) == "good")).tolist():
+        for index in np.flatnonzero(whole & shows_ground(picture)).tolist():
             box = [*corners[index, :2], *(corners[index, 2:] - corners[index, :2])]
             write_picture(folder / vehicles[index] / f"{name}-{band}.png", cut_crop(picture, box))

@@ -15,7 +15,7 @@ from uav_core.camera import View, transform_points, warp
 from uav_core.errors import InputError
 from uav_core.frames import Frame
 from uav_core.pairing import Shot, ShotQueue
-from uav_core.pictures import Band, exposure
+from uav_core.pictures import Band, shows_ground
 from uav_core.placement import ALWAYS, FOR_GOOD, Placed, Placer, UnplacedError
 from uav_core.poses import NS
 from uav_core.settings import UavSettings
@@ -34,7 +34,6 @@ class Feed:
         self.frames_seen = self.frames_placed = self.frames_skipped = 0
         self.placer = Placer(settings)
         self.offset_ns = round(settings.camera.time_offset_s * NS)
-        self._usable = ("good",) if settings.detector.low_light == "off" else ("good", "dark")
         self._max_delay_ns = max_delay_s * NS
         self._queue = ShotQueue(settings.camera.pair_within_s)
         self._first_ns: int | None = None
@@ -158,7 +157,7 @@ class Feed:
                     rgb,
                     ir,
                     None,
-                    exposure(picture) in (self._usable if shot.band == "rgb" else ("good",)),
+                    shows_ground(picture),
                     optical_frame=shot.optical_frame,
                     band=shot.band,
                     size=size,
@@ -176,8 +175,7 @@ def _combine(colour: Frame, infrared: Frame) -> Frame:
     """One frame in the RGB camera's pixels or, if that camera is dark, the infrared frame alone."""
     assert infrared.ir is not None
     assert colour.size is not None
-    assert colour.rgb is not None
-    if infrared.usable and exposure(colour.rgb) != "good":
+    if infrared.usable and not colour.usable:
         return infrared
     if colour.view is None or infrared.view is None:
         return replace(colour, ir=infrared.ir) if colour.size == infrared.size else colour

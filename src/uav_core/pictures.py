@@ -11,7 +11,6 @@ from uav_core.arrays import Array
 from uav_core.errors import InputError
 
 Band = Literal["rgb", "ir"]
-Exposure = Literal["blank", "dark", "good"]
 BANDS: tuple[Band, ...] = ("rgb", "ir")
 CHANNELS: dict[Band, int] = {"rgb": 3, "ir": 1}
 CUTOUT_M_PER_PX = 0.07  # of the cut-out objects that training pastes onto its pictures
@@ -19,7 +18,8 @@ MAX_PIXELS = 64_000_000
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp")
 _STRETCH_PERCENTILES = (0.1, 99.9)
 _MAX_REACH = 3.0  # times the bulk's spread; anything further out, such as a fire, saturates
-_MIN_BRIGHT_LEVEL, _MIN_DARK_LEVEL = 40, 14
+_MIN_BRIGHT_LEVEL, _UNLIT_SHARE = 40, 0.95
+_GREY_LEVELS = 2
 _MIN_CONTRAST_LEVELS = 6
 
 
@@ -73,13 +73,22 @@ def levels(picture: Array) -> Array:
     return np.sort(small if small.ndim == 2 else small[..., 1], axis=None, kind="stable")
 
 
-def exposure(picture: Array) -> Exposure:
-    """A `blank` frame is black, blown out or even: finding no vehicle in it proves nothing. A `dark` one needs help."""
+def bright_level(ranked: Array) -> int:
+    """Of the ground in an RGB picture, from its `levels`: lamps and headlights lie above it."""
+    return int(ranked[int(_UNLIT_SHARE * len(ranked))])
+
+
+def shows_ground(picture: Array) -> bool:
+    """False for a frame that is dark, blown out or blank: finding no vehicle in it proves nothing."""
     ranked = levels(picture)
     dark, bright = int(ranked[len(ranked) // 200]), int(ranked[-len(ranked) // 200])
-    if bright - dark < _MIN_CONTRAST_LEVELS or bright < _MIN_DARK_LEVEL:
-        return "blank"
-    return "good" if bright >= _MIN_BRIGHT_LEVEL else "dark"
+    ground = bright_level(ranked) if picture.ndim == 3 else bright
+    return ground >= _MIN_BRIGHT_LEVEL and bright - dark >= _MIN_CONTRAST_LEVELS
+
+
+def is_grey(picture: Array) -> bool:
+    """Also if it is stored as three channels."""
+    return picture.ndim == 2 or np.ptp(picture[::3, ::3], axis=2).max() <= _GREY_LEVELS
 
 
 def _stretch(picture: Array) -> Array:

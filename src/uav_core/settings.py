@@ -45,10 +45,10 @@ class DetectorSettings(Section):
     """Boxes that score less are dropped."""
     sure_score: float = Field(default=0.65, ge=0, le=1)
     """Boxes that score less are tracked, but put a vehicle on the map only where a SAR cue stands."""
-    low_light: LowLight = "gamma"
-    """What a dark RGB picture gets first: `off`, `gain`, `gamma`, `clahe` or `mirnet`."""
+    low_light: LowLight = "gain"
+    """What a dark RGB picture gets first: `gain`, `gamma`, `clahe`, `mirnet` or `off`."""
     mirnet_weights: Path | None = None
-    """An ONNX file written by `train --model mirnet`. Default: the shipped one."""
+    """An ONNX file written by `train --model mirnet`, for `low_light: mirnet`. Default: the shipped one."""
     runtime: RuntimeName = "auto"
     """ONNX Runtime on the `cpu`, `cuda` or `tensorrt`, or `torch`. `auto` takes the GPU if any of them can."""
     threads: int | None = Field(default=None, ge=1, le=256)

@@ -92,7 +92,7 @@ class RepConv(nn.Module):
         whole = fuse_conv_bn_eval(first[0], first[1])
         for layers in others:
             through = nn.Conv2d(whole.in_channels, whole.out_channels, 1, bias=False, device=whole.weight.device)
-            nn.init.dirac_(through.weight)
+            nn.init.dirac_(through.eval().weight)
             part = fuse_conv_bn_eval(layers[0] if len(layers) > 1 else through, layers[-1])
             whole.weight[..., 1:2, 1:2] += part.weight
             whole.bias += part.bias
@@ -106,7 +106,7 @@ def fold_batch_norms(network: nn.Module) -> None:
     """
     for rep in [module for module in network.eval().modules() if isinstance(module, RepConv)]:
         rep.fold()
-    for block in [module for module in network.modules() if isinstance(module, nn.Sequential)]:
+    for block in [module for module in network.modules() if isinstance(module, nn.Sequential) and len(module)]:
         first = block[0]
         if isinstance(block, CBL) and isinstance(first, nn.Conv2d) and isinstance(block[1], nn.BatchNorm2d):
             block[0], block[1] = fuse_conv_bn_eval(first, block[1]), nn.Identity()

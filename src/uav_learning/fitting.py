@@ -13,8 +13,10 @@ import numpy as np
 from torch import Tensor, nn
 
 from uav_core.errors import InputError
+from uav_learning.card import Model
 from uav_learning.devices import first_process_says, rank
 from uav_learning.loop import Loop
+from uav_learning.onnx_runtime import OnnxRuntime
 from uav_learning.schedule import Schedule
 
 log = logging.getLogger(__name__)
@@ -26,12 +28,13 @@ _MAX_UNSAVED_S = 300
 class Run:
     """`finished` is true for a folder that has weights, but no checkpoint to go on from."""
 
-    def __init__(self, out: Path, resume: bool) -> None:
+    def __init__(self, out: Path, model: Model, resume: bool) -> None:
         self.weights, self._checkpoint = out / "weights.onnx", out / "checkpoint.pt"
         if not resume and (self._checkpoint.exists() or self.weights.exists()):
             raise InputError(f"{out} holds a training already. Go on with it with --resume, or choose another folder.")
         self.finished = self.weights.exists() and not self._checkpoint.exists()
         if self.finished:
+            OnnxRuntime(self.weights, model, "cpu", threads=1)  # refuses those of another network
             log.warning("%s has weights and no checkpoint.pt to go on from, so they are left as they are.", out)
 
     def start(self, network: nn.Module, recipe: Schedule, steps: int) -> Loop:

@@ -85,7 +85,10 @@ class Loop:
             )
         self.step, self._seconds = saved["step"], saved["seconds"]
         for part, state in zip(self._parts(), saved["states"], strict=True):
-            part.load_state_dict(state)
+            try:
+                part.load_state_dict(state)
+            except RuntimeError as error:
+                raise InputError(f"{path} does not fit the data as it is now. Train anew in another folder.") from error
 
     def _parts(self) -> list[Any]:
         return [self._network, self._average, *self._optimisers]

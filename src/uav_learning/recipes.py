@@ -13,3 +13,8 @@ def read_recipe(name: str | None, presets: Path) -> dict[str, Any]:
     if name and name not in known and not Path(name).exists():
         raise InputError(f"'{name}' is neither a file nor one of the recipes {', '.join(known)}.")
     return read_yaml(known.get(name, Path(name))) if name else {}
+
+
+def refuse_both(size: str | None, weights: Path | None) -> None:
+    if size and weights:
+        raise InputError("'size' trains from scratch and 'weights' fine-tunes. Give only one of them.")

@@ -31,6 +31,7 @@ _LAST_BULLETINS_S = 2.0
 _NUDGE_S = 0.5  # steps that are sent before Gazebo listens are lost
 _SAY_AFTER_S, _GIVE_UP_S = 20.0, 120.0
 _PICTURE_DEPTH = 50
+_WRONG_BRIDGE = "The bridge may be built for another Gazebo, as Humble's usual one is; see docs/gazebo.md"
 
 
 class SimulatorNode(PerceptionNode):
@@ -133,6 +134,7 @@ class SimulatorNode(PerceptionNode):
         own = int(self._logbook.wants_pictures)
         needs = {"/sim/step": 1}
         for uav in self._flights:
+            needs |= {f"/sim/{uav}/{topic}": 1 for topic in ("twist", "truth")}
             needs |= {f"/{uav}/{band}/image_raw": 1 + own for band in BANDS}
             needs |= {f"/{uav}/{topic}": 1 for topic in ("odom", "fix", "boxes", "tracked_boxes", "tracks")}
         return [f"a subscriber to {topic}" for topic, count in needs.items() if self.count_subscribers(topic) < count]
@@ -157,10 +159,12 @@ class SimulatorNode(PerceptionNode):
         elif self._lockstep.ended:
             self.done = now_s - self._active_s > _LAST_BULLETINS_S
         elif now_s - self._active_s > _GIVE_UP_S:
+            if self._began_s is None:
+                raise self._server.failure(f"has given no pose for {_GIVE_UP_S:g} s. {_WRONG_BRIDGE}", rendered=True)
             if (awaited := self._awaited()) == ["Gazebo"]:
                 raise self._server.failure(f"has given no picture for {_GIVE_UP_S:g} s", self._has_rendered)
             raise InputError(f"{awaited[0]} has been silent for {_GIVE_UP_S:g} s. That UAV's nodes say why.")
-        elif self._lockstep.gazebo_lags and now_s - max(self._active_s, self._nudged_s) > _NUDGE_S:
+        elif self._began_s is None and now_s - self._nudged_s > _NUDGE_S:
             self._steps.publish(Empty())
             self._nudged_s = now_s
 

@@ -18,14 +18,13 @@ from esm_detector.scaling import resize, scale_of, zoomed_size
 from esm_detector.tiling import tiles
 from uav_core.arrays import Array, objects
 from uav_core.errors import InputError
-from uav_core.pictures import Band, read_bands, read_picture
+from uav_core.pictures import Band, is_grey, read_bands, read_picture
 
 log = logging.getLogger(__name__)
 ANY_CLASS, IGNORED = -1, -2
 _SPECIAL = {"any": ANY_CLASS, "ignore": IGNORED}
 _USUAL_NAMES = {"dontcare": "ignore", "ignored regions": "ignore"}
 _PEOPLE = {"person", "people", "pedestrian", "human"}
-_GREY_LEVELS = 2  # between the channels of a grey picture that is stored in colour
 _SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
 
 
@@ -192,8 +191,4 @@ def _guess_band(file: Path) -> Band:
     with _opened(file) as picture:
         picture.draft("RGB", (64, 64))
         grey = len(picture.getbands()) == 1 and picture.mode != "P"
-        return (
-            "ir"
-            if grey or np.ptp(np.asarray(picture.convert("RGB"))[::4, ::4], axis=2).max() <= _GREY_LEVELS
-            else "rgb"
-        )
+        return "ir" if grey or is_grey(np.asarray(picture.convert("RGB"))) else "rgb"

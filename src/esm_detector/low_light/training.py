@@ -20,11 +20,12 @@ from esm_detector.low_light.treatments import SHIPPED_MIRNET, gain_for, open_tre
 from esm_detector.scaling import resize, times
 from uav_core.arrays import Array
 from uav_core.errors import InputError
-from uav_core.pictures import exposure, read_picture
+from uav_core.pictures import is_grey, read_picture, shows_ground
 from uav_core.settings import DetectorSettings, LowLight
 from uav_core.settings_file import Section
 from uav_learning.devices import best_device, process_count, rank
 from uav_learning.fitting import Progress, Run
+from uav_learning.recipes import refuse_both
 from uav_learning.schedule import Schedule
 
 _LONGEST_SIDE_PX, _MAX_PICTURES = 1024, 2000  # all are kept in memory
@@ -55,8 +56,8 @@ class MirnetRecipe(Schedule):
     sources: dict[str, PictureSource] = Field(default={"data": PictureSource()}, min_length=1)
 
 
-def read_bright(source: PictureSource, data: Path, min_side_px: int = INPUT_MULTIPLE) -> dict[str, Array]:
-    """By name, no larger than a UAV's video."""
+def read_bright(source: PictureSource, data: Path, min_side_px: int = INPUT_MULTIPLE) -> dict[Path, Array]:
+    """No larger than a UAV's video."""
     root, pictures = data / source.folder, {}
     root = root / "rgb" if (root / "rgb").is_dir() else root
     if not root.is_dir():
@@ -69,21 +70,22 @@ def read_bright(source: PictureSource, data: Path, min_side_px: int = INPUT_MULT
     for file in files[:: len(files) // _MAX_PICTURES + 1]:
         rgb = read_picture(file, "rgb")
         rgb = resize(rgb, times(rgb.shape[1::-1], min(_LONGEST_SIDE_PX / max(rgb.shape), 1)))
-        if exposure(rgb) == "good" and np.ptp(rgb[::8, ::8], axis=2).max() > 2 and min(rgb.shape[:2]) >= min_side_px:
-            pictures[shot_name(file)] = rgb
+        if shows_ground(rgb) and not is_grey(rgb) and min(rgb.shape[:2]) >= min_side_px:
+            pictures[file] = rgb
     if not pictures:
         raise InputError(f"{root} has no bright colour picture of {min_side_px} pixels a side or more.")
     return pictures
 
 
 def train(recipe: MirnetRecipe, data: Path, out: Path, progress: Progress, resume: bool = False) -> Path:
-    if (run := Run(out, resume)).finished:
+    refuse_both(recipe.size, recipe.weights)
+    if (run := Run(out, "mirnet", resume)).finished:
         return run.weights
     sources, held_out = [], []
     for source in recipe.sources.values():
         pictures = read_bright(source, data, recipe.crop_px)
-        held_out += [rgb for name, rgb in pictures.items() if matches(name, source.held_out)]
-        sources.append([rgb for name, rgb in pictures.items() if not matches(name, source.held_out)])
+        held_out += [rgb for file, rgb in pictures.items() if matches(shot_name(file), source.held_out)]
+        sources.append([rgb for file, rgb in pictures.items() if not matches(shot_name(file), source.held_out)])
         if not sources[-1]:
             raise InputError(f"Every picture of {data / source.folder} is held out.")
     torch.manual_seed(recipe.seed)

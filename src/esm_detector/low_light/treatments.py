@@ -9,27 +9,33 @@ import numpy as np
 
 from esm_detector.tiling import MAX_TILE_PX, tiles
 from uav_core.arrays import Array
-from uav_core.pictures import levels
+from uav_core.pictures import bright_level, levels
 from uav_core.settings import DetectorSettings
 from uav_learning.runtime import Runtime, open_runtime
 
 SHIPPED_MIRNET = Path(__file__).parents[1] / "weights" / "mirnet.onnx"
 Treatment = Callable[[Array], Array]
-_BRIGHT_SHARE = 0.95  # lamps and headlights lie above it
-_DARK_BELOW, _DAY_LEVEL, _MAX_GAIN = 60, 180, 25.0
+_DARK_BELOW, _DAY_LEVEL, _MAX_GAIN = 90, 180, 25.0
+_LIT_CELLS, _LIT_LEVEL = (20, 16), 200.0  # no cell's mean is lifted beyond this
 _GAMMA_DAY_MEDIAN = 0.42
 
 
 def is_dark(rgb: Array) -> bool:
-    return _bright_level(rgb) < _DARK_BELOW
+    return bright_level(levels(rgb)) < _DARK_BELOW
 
 
 def gain_for(rgb: Array) -> float:
-    return min(_DAY_LEVEL / max(_bright_level(rgb), 1), _MAX_GAIN)
+    return min(_DAY_LEVEL / max(bright_level(levels(rgb)), 1), _MAX_GAIN)
 
 
 def gain(rgb: Array) -> Array:
-    return cv2.convertScaleAbs(rgb, alpha=gain_for(rgb))
+    """Less where a lamp or the sun lights the ground already."""
+    cells = cv2.resize(np.ascontiguousarray(rgb[::4, ::4, 1]), _LIT_CELLS, interpolation=cv2.INTER_AREA)
+    most = gain_for(rgb)
+    if cells.max() * most <= _LIT_LEVEL:
+        return cv2.convertScaleAbs(rgb, alpha=most)
+    gains = np.clip(_LIT_LEVEL / np.maximum(cv2.dilate(cells, np.ones((3, 3), np.uint8)), 1), 1, most)
+    return cv2.multiply(rgb, cv2.merge([cv2.resize(gains.astype(np.float32), rgb.shape[1::-1])] * 3), dtype=cv2.CV_8U)
 
 
 def gamma(rgb: Array) -> Array:
@@ -65,11 +71,6 @@ def open_treatment(settings: DetectorSettings) -> Treatment | None:
     weights = settings.mirnet_weights or SHIPPED_MIRNET
     mirnet = open_runtime(weights, "mirnet", settings.runtime, settings.threads, _load_network, MAX_TILE_PX)
     return lambda rgb: restore(rgb, mirnet)
-
-
-def _bright_level(rgb: Array) -> int:
-    ranked = levels(rgb)
-    return int(ranked[int(_BRIGHT_SHARE * len(ranked))])
 
 
 def _load_network(path: Path) -> Any:

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from esm_detector.architecture import MISSING_BAND_LEVEL
 from uav_core.arrays import Array
-from uav_core.pictures import Band, exposure
+from uav_core.pictures import Band, shows_ground
 
 _LEVELS = np.linspace(0, 1, 256)
 _GREY_AXIS = np.full(3, 3**-0.5)
@@ -23,7 +23,7 @@ def choose_bands(bands: dict[Band, Array], rng: Generator) -> dict[Band, Array]:
         if draw < 0.12:
             return {"rgb": grey}
         return {"ir": ir} if draw > 0.22 else {"rgb": cv2.convertScaleAbs(grey, alpha=rng.uniform(0, 0.05)), "ir": ir}
-    if ir is not None and exposure(rgb) != "good":
+    if ir is not None and not shows_ground(rgb):
         return bands if draw < 0.7 else {"ir": ir}
     if draw > 0.96:  # thermal crossover, or a capped lens
         return {"rgb": rgb, "ir": np.full(rgb.shape[:2], rng.integers(256), np.uint8)}

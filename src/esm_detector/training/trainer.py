@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 def train(recipe: Recipe, data: Path, out: Path, progress: Callable[[int, int], None], resume: bool = False) -> Path:
     """Write `weights.onnx` and `weights.safetensors` into `out` at each checkpoint, and return the first."""
-    if (run := Run(out, resume)).finished:
+    if (run := Run(out, "detector", resume)).finished:
         return run.weights
     recipe, sources, held_out = read_sources(recipe, data)
     torch.manual_seed(recipe.seed)

@@ -9,6 +9,7 @@ from uav_association.appearance import embed, to_jpeg
 from uav_association.assignment import as_complex, overlaps
 from uav_association.paper.similarity import best_cues
 from uav_association.tracking.footprints import Footprints
+from uav_association.tracking.measurements import clear_of_edge
 from uav_association.tracking.tracker import NO_TRACK
 from uav_core.arrays import Array
 from uav_core.camera import View
@@ -26,6 +27,7 @@ class _Entry:
     box: Array
     crop: Array | None
     summary: TrackSummary  # its place, class, confidence and number of matches
+    whole: bool  # clear of the picture's edge
     frames: int = 1
     real: bool = False
 
@@ -46,17 +48,18 @@ class PaperTracker:
     ) -> Array:
         """Each box's entry, or `NO_TRACK`. The paper has one threshold on the score, so doubtful boxes are left out."""
         self._stamp_ns, ids, ground = stamp_ns, np.full(len(detections), NO_TRACK), view.to_ground(detections.centres)
-        known = self._entries.copy()
+        known, whole = self._entries.copy(), clear_of_edge(detections, view)
         iou = overlaps(detections.boxes[:, None], np.reshape([entry.box for entry in known], (-1, 4)))  # line 5
         for entry in known:
             entry.frames += 1
         for k in np.flatnonzero((detections.scores >= sure_score) & np.isfinite(ground[:, 0])).tolist():
-            seen = _Entry(detections.boxes[k], detections.crops[k], self._describe(detections, k, ground[k], view))
+            summary = self._describe(detections, k, ground[k], view)
+            seen = _Entry(detections.boxes[k], detections.crops[k], summary, whole[k])
             if iou[k].max(initial=0) > self._thresholds.alpha:  # lines 6 to 10
                 entry = known[iou[k].argmax()]
                 old = entry.summary
                 if old.score <= seen.summary.score:
-                    entry.box, entry.crop, entry.summary = seen.box, seen.crop, seen.summary
+                    entry.box, entry.crop, entry.summary, entry.whole = seen.box, seen.crop, seen.summary, seen.whole
                 hits = old.hits + 1
                 entry.summary = replace(
                     entry.summary,
@@ -91,7 +94,7 @@ class PaperTracker:
             if summary != sent:
                 tracks.append(replace(summary, version=self._version))
             if entry.crop is not None and entry.crop is not sent_crop:
-                (vector,) = embed([entry.crop], self._settings)
+                (vector,) = embed([entry.crop], self._settings) * entry.whole
                 thumbnails.append(Thumbnail(summary.id, self._version, to_jpeg(entry.crop), vector))
         return Bulletin(self.uav, self.boot, self._stamp_ns, origin, tracks, thumbnails, self._footprints.take())
 

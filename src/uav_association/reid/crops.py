@@ -13,11 +13,10 @@ from torch.nn import functional
 from uav_association.appearance import INPUT_PX, to_input
 from uav_core.arrays import Array, Table, objects
 from uav_core.errors import InputError
-from uav_core.pictures import PICTURE_SUFFIXES, read_picture
+from uav_core.pictures import PICTURE_SUFFIXES, is_grey, read_picture
 
 MAX_CROPS = 2_000_000
 _CAMERA = re.compile(r"(?<![a-z])(?:uav|cam|c)(\d+)", re.IGNORECASE)
-_GREY_LEVELS = 2
 
 
 @dataclass
@@ -45,11 +44,7 @@ def read_crops(folder: Path) -> CropSet:
             "'uav-perception crops' cuts them from labelled pictures."
         )
     pixels = np.concatenate([to_input([read_picture(file, "rgb")]) for file in files])
-    grey = np.array([file.stem.endswith("-ir") for file in files])
-    grey |= [
-        not file.stem.endswith("-rgb") and np.ptp(each, axis=0).max() <= _GREY_LEVELS
-        for file, each in zip(files, pixels, strict=True)
-    ]
+    grey = np.array([is_grey(each.transpose(1, 2, 0)) for each in pixels])
     vehicles = objects(file.parent.name for file in files)
     keys = np.unique(vehicles, return_inverse=True)[1] + len(files) * grey
     cameras = [int(named[1]) if (named := _CAMERA.search(file.stem)) else -1 - row for row, file in enumerate(files)]

@@ -1,5 +1,5 @@
 # The recipe of the shipped re-identification weights. docs/reidentification.md gives the commands.
-from_scratch: true
+size: small
 steps: 6000
 learning_rate: 0.004
 checkpoints: 2

@@ -3,6 +3,7 @@
 import logging
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import torch
@@ -19,6 +20,7 @@ from uav_core.settings_file import Section
 from uav_learning.devices import best_device, process_count
 from uav_learning.devices import rank as process_rank
 from uav_learning.fitting import Progress, Run
+from uav_learning.recipes import refuse_both
 from uav_learning.schedule import Schedule
 
 log = logging.getLogger(__name__)
@@ -36,8 +38,8 @@ class CropSource(Section):
 
 class ReidRecipe(Schedule):
     batch: int = Field(default=128, ge=_VIEWS * _NEIGHBOURS, le=4096, multiple_of=_VIEWS * _NEIGHBOURS)
-    from_scratch: bool = False
-    """Otherwise `weights` are fine-tuned."""
+    size: Literal["small"] | None = None
+    """Train `small`, the one size, from scratch. Default: fine-tune `weights`."""
     weights: Path | None = None
     """Default: the shipped ones."""
     triplet: Triplet = "weighted"
@@ -49,7 +51,8 @@ def train(
     recipe: ReidRecipe, data: Path, out: Path, progress: Progress, resume: bool = False, network: Embedder | None = None
 ) -> Path:
     """`network` is one to train in place of ours."""
-    if (run := Run(out, resume)).finished:
+    refuse_both(recipe.size, recipe.weights)
+    if (run := Run(out, "reid", resume)).finished:
         return run.weights
     sources = []
     held_out: dict[str, CropSet] = {}
@@ -62,7 +65,7 @@ def train(
         held_out |= {name: with_second_views(crops[apart])[0]} if apart.any() else {}
         log.info("%s: %d crops to train on, %d held out", name, (~apart).sum(), apart.sum())
     torch.manual_seed(recipe.seed)
-    network = network or (PolarNet() if recipe.from_scratch else PolarNet.load(recipe.weights or SHIPPED_WEIGHTS))
+    network = network or (PolarNet() if recipe.size else PolarNet.load(recipe.weights or SHIPPED_WEIGHTS))
     batches = _Batches(sources, recipe)
     batches.step = run.start(Objective(network, batches.identities, recipe.triplet), recipe, recipe.steps).step
 

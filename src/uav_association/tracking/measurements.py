@@ -31,11 +31,9 @@ class Measurements(Table):
 
 def measure(detections: Detections, view: View, camera_velocity: complex) -> Measurements:
     """Boxes near or above the horizon are left out."""
-    centres, low, sides = detections.centres, detections.boxes[:, :2], detections.boxes[:, 2:]
+    centres, sides, whole = detections.centres, detections.boxes[:, 2:], clear_of_edge(detections, view)
     ground = view.to_ground(centres)
     z, m_per_px = as_complex(ground), view.metres_per_pixel(ground)
-    margins = np.minimum(low, [view.camera.width, view.camera.height] - low - sides)
-    whole = margins.min(axis=1) > _EDGE_PX
     box_px = sides.max(axis=1) * np.where(whole, _BOX_NOISE_SHARE, _CUT_NOISE_SHARE)
     pixel_var = _BOX_NOISE_PX**2 + box_px**2 + (_POSE_JITTER_RAD * view.camera.matrix[0, 0]) ** 2
     stretch = np.maximum(m_per_px * view.camera.matrix[0, 0] / view.position[2], 1)  # a slanted view draws errors out
@@ -46,6 +44,11 @@ def measure(detections: Detections, view: View, camera_velocity: complex) -> Mea
     found = Measurements(np.arange(len(z)), as_complex(centres), z, var, m_per_px, whole, from_nadir, lengthwise)
     grounded = np.isfinite(m_per_px)
     return found if grounded.all() else found[grounded]
+
+
+def clear_of_edge(detections: Detections, view: View) -> Array:
+    low, sides = detections.boxes[:, :2], detections.boxes[:, 2:]
+    return np.minimum(low, [view.camera.width, view.camera.height] - low - sides).min(axis=1) > _EDGE_PX
 
 
 def _lengthwise(sides_m: Array, heading: complex) -> Array:

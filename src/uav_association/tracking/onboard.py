@@ -1,5 +1,6 @@
 """One UAV's tracking over a whole mission: a tracker for each sortie."""
 
+from uav_association.appearance import network_of
 from uav_association.paper.matching import PaperTracker
 from uav_association.tracking.tracker import Tracker
 from uav_core.arrays import Array
@@ -16,6 +17,8 @@ class Onboard:
         self._uav, self._placer, self._settings = uav, placer, settings
         self._tracker: Tracker | PaperTracker | None = None
         self._ended: list[Bulletin] = []
+        if weights := settings.for_uav(uav).tracker.reid_weights:
+            network_of(weights)  # a wrong file is refused now, and not in flight
 
     def track(self, frame: Frame) -> Array:
         """Each box's track id, for a frame that has a view and boxes."""

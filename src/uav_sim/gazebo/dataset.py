@@ -40,7 +40,7 @@ class Dataset:
     def write(self) -> None:
         """The pairs whose two pictures and pose have come."""
         for (uav, stamp_ns), pictures in list(self._waiting.items()):
-            if len(pictures) == len(BANDS) and stamp_ns <= self._lockstep.now_ns:
+            if len(pictures) == len(BANDS) and self._lockstep.has_poses(stamp_ns):
                 del self._waiting[uav, stamp_ns]
                 view = self._flights[uav].views(self._lockstep.poses(uav, [stamp_ns]))[0]
                 boxes = self._boxes(view, mission_time_s(stamp_ns))

@@ -25,13 +25,18 @@ class Lockstep:
         self.answered: dict[str, list[int]] = {flight.name: [] for flight in flights}  # stamps of the tracked frames
         self._flights = {flight.name: flight for flight in flights}
         self._poses: dict[str, dict[int, Sequence[float]]] = {flight.name: {} for flight in flights}
-        self._granted_ns = START_NS
+        self._granted_ns = self._now_ns = START_NS
         for flight in flights:
             start = flight.true_poses(np.zeros(1))
             self.add_pose(flight.name, START_NS, [*start.position[0], *start.attitude.as_quat()[0]])
 
     def add_pose(self, uav: str, stamp_ns: int, position_and_quaternion: Sequence[float]) -> None:
         self._poses[uav][stamp_ns] = position_and_quaternion
+        if self.has_poses(stamp_ns):
+            self._now_ns = max(self._now_ns, stamp_ns)
+
+    def has_poses(self, stamp_ns: int) -> bool:
+        return all(stamp_ns in poses for poses in self._poses.values())
 
     def poses(self, uav: str, stamps_ns: Sequence[int]) -> Poses:
         values = np.array([self._poses[uav][stamp_ns] for stamp_ns in stamps_ns])
@@ -40,7 +45,7 @@ class Lockstep:
     @property
     def now_ns(self) -> int:
         """The newest moment at which every UAV's pose is known."""
-        return min(next(reversed(poses)) for poses in self._poses.values())
+        return self._now_ns
 
     @property
     def frame_stamps_ns(self) -> range:

@@ -56,7 +56,7 @@ class Logbook:
         if self._bag:
             self._bag.finish_part()
         self.write()
-        if len(stamps_ns := self._lockstep.frame_stamps_ns) > 1:
+        if len(stamps_ns := list(filter(self._lockstep.has_poses, self._lockstep.frame_stamps_ns))) > 1:
             views = {
                 each.name: each.views(self._lockstep.poses(each.name, stamps_ns)) for each in self._mission.flights
             }
