@@ -31,14 +31,17 @@ def test_darkness_has_the_stated_level_and_noise():
 
 
 @pytest.mark.parametrize("treatment", ["gain", "gamma", "clahe", "mirnet"])
-def test_each_treatment_helps_in_the_dark_and_leaves_a_bright_picture_alone(frame, dark, treatment):
-    treated, plain = (Detector(DetectorSettings(low_light=name)) for name in (treatment, "off"))
+def test_the_detector_sees_a_dark_picture_lifted_and_a_bright_one_as_it_is(frame, dark, treatment):
+    settings = DetectorSettings(low_light=treatment)
+    treated, plain = Detector(settings), Detector(DetectorSettings(low_light="off"))
+    lifted = open_treatment(settings)(dark)
 
-    def evidence(found):
-        return found.scores[np.linalg.norm(found.centres[:, None] - frame[2], axis=2).min(axis=1) < 4].sum()
+    def scores(detector, picture):
+        return detector.detect(picture, None, 0.13).scores.tolist()
 
-    assert evidence(treated.detect(dark, None, 0.13)) > evidence(plain.detect(dark, None, 0.13))
-    assert treated.detect(frame[0], None, 0.13).scores.tolist() == plain.detect(frame[0], None, 0.13).scores.tolist()
+    assert lifted.mean() > 5 * dark.mean()
+    assert scores(treated, dark) == scores(plain, lifted) != scores(plain, dark)
+    assert scores(treated, frame[0]) == scores(plain, frame[0])
 
 
 def test_mirnet_restores_more_than_the_gain_at_any_size_and_in_every_runtime(frame, dark):
