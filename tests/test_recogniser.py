@@ -40,7 +40,7 @@ def test_the_papers_size_has_yolov7s_parameters_and_three_heads():
 
 
 def test_it_is_trained_measured_exported_and_run_like_esm_yolo(cli, pairs, frame, tmp_path):
-    short = [f"--set={each}" for each in ("steps=200", "batch=8", "crop_px=96", "checkpoints=1", "stand_ins=false")]
+    short = [f"--set={each}" for each in ("steps=350", "batch=8", "crop_px=96", "checkpoints=1", "stand_ins=false")]
     trained = cli(
         "train", "--size", "recogniser", "--data", pairs, "--out", tmp_path, *short, "--set=learning_rate=0.005"
     )

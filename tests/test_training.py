@@ -19,7 +19,7 @@ from test_network import THIN_PAPER
 from esm_detector.datasets.samples import Folder, Sample
 from esm_detector.datasets.source import Source
 from esm_detector.datasets.vedai import CLASSES
-from esm_detector.detector import Detector
+from esm_detector.detector import SHIPPED_WEIGHTS, Detector
 from esm_detector.network import DetectorNetwork
 from esm_detector.training.anchor_loss import anchor_loss, complete_iou
 from esm_detector.training.crops import Crop, CropSampler, PictureSampler
@@ -108,8 +108,8 @@ def test_an_interrupted_training_resumes_to_the_same_weights(optimiser, pairs, t
 
 
 def test_resuming_leaves_finished_weights_alone_once_their_checkpoint_is_deleted(pairs, tmp_path):
-    (tmp_path / "weights.onnx").write_text("finished")
-    assert train(Recipe(steps=1), pairs, tmp_path, lambda done, total: None, resume=True).read_text() == "finished"
+    (tmp_path / "weights.onnx").write_bytes(finished := SHIPPED_WEIGHTS.read_bytes())
+    assert train(Recipe(steps=1), pairs, tmp_path, lambda done, total: None, resume=True).read_bytes() == finished
 
 
 def test_an_overflow_in_half_precision_leaves_no_trace():

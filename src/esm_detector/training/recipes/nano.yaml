@@ -1,7 +1,7 @@
 # The recipe of the shipped weights. docs/model-card.md gives the commands and credits the data.
 size: nano
 classes: [car, pickup, van, truck, bus]
-steps: 48500
+steps: 63500
 compiled: true
 checkpoints: 10
 learning_rate: 0.004
