@@ -1,5 +1,7 @@
 """Recipes by name or by file."""
 
+from collections.abc import Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,10 @@ def read_recipe(name: str | None, presets: Path) -> dict[str, Any]:
     if name and name not in known and not Path(name).exists():
         raise InputError(f"'{name}' is neither a file nor one of the recipes {', '.join(known)}.")
     return read_yaml(known.get(name, Path(name))) if name else {}
+
+
+def matches(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatch(name, pattern) for pattern in patterns)
 
 
 def refuse_both(size: str | None, weights: Path | None) -> None:

@@ -12,10 +12,10 @@ from uav_association.unposed.boxes import NO_ID, NO_KIND, Boxes
 from uav_core.arrays import Array
 from uav_core.detections import MAX_BOXES
 from uav_core.errors import InputError
-from uav_core.files import read_text
+from uav_core.files import MAX_TEXT_BYTES, read_text
 
 MAX_ROWS, MAX_FRAMES = 3_000_000, 1_000_000
-_MAX_BYTES, _MAX_PX = 200_000_000, 1e6
+_MAX_PX = 1e6
 _ID = re.compile(r"(\s*[^,;\s]+(?:\s*[,;]\s*|\s+))[^,;\s]+")
 _QUOTED_COMMA = re.compile(r'"[\d.]+,\d')
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?[,;]")  # such as #N/A
@@ -39,7 +39,7 @@ class MotFile:
 
 def read_mot(path: Path) -> MotFile:
     """A header, comments and empty lines are passed over. An eighth column of whole numbers is the class."""
-    lines = (_unzip(path) if path.suffix == ".gz" else read_text(path, _MAX_BYTES)).splitlines()
+    lines = (_unzip(path) if path.suffix == ".gz" else read_text(path)).splitlines()
     if len(lines) > MAX_ROWS:
         raise InputError(f"{path} has {len(lines):,} rows; the limit is {MAX_ROWS:,}.")
     places: list[int] = []
@@ -106,9 +106,9 @@ def _is_number(word: str) -> bool:
 def _unzip(path: Path) -> str:
     try:
         with gzip.open(path, "rt", encoding="utf-8-sig") as file:
-            text = file.read(_MAX_BYTES + 1)
+            text = file.read(MAX_TEXT_BYTES + 1)
     except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
-    if len(text) > _MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {_MAX_BYTES / 1e6:g} MB.")
+    if len(text) > MAX_TEXT_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_TEXT_BYTES / 1e6:g} MB.")
     return text

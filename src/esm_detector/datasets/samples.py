@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,7 @@ from esm_detector.tiling import tiles
 from uav_core.arrays import Array, objects
 from uav_core.errors import InputError
 from uav_core.pictures import Band, is_grey, read_bands, read_picture
+from uav_learning.recipes import matches
 
 log = logging.getLogger(__name__)
 ANY_CLASS, IGNORED = -1, -2
@@ -162,10 +162,6 @@ def with_scales(samples: list[Sample]) -> list[Sample]:
 def _scale_of_labels(sample: Sample) -> float:
     known = sample.labels != "ignore"
     return scale_of(sample.labels[known], sample.corners[known, 2:] - sample.corners[known, :2])
-
-
-def matches(name: str, patterns: Sequence[str]) -> bool:
-    return any(fnmatch(name, pattern) for pattern in patterns)
 
 
 @contextmanager

@@ -13,7 +13,6 @@ from torch import Tensor, nn
 
 from esm_detector.architecture import INPUT_MULTIPLE
 from esm_detector.datasets.listing import pictures_in, shot_name
-from esm_detector.datasets.samples import matches
 from esm_detector.low_light.darkness import Darkness
 from esm_detector.low_light.mirnet import SHAPES, Mirnet, MirnetSize
 from esm_detector.low_light.treatments import SHIPPED_MIRNET, gain_for, open_treatment
@@ -25,7 +24,7 @@ from uav_core.settings import DetectorSettings, LowLight
 from uav_core.settings_file import Section
 from uav_learning.devices import best_device, process_count, rank
 from uav_learning.fitting import Progress, Run
-from uav_learning.recipes import refuse_both
+from uav_learning.recipes import matches, refuse_both
 from uav_learning.schedule import Schedule
 
 _LONGEST_SIDE_PX, _MAX_PICTURES = 1024, 2000  # all are kept in memory

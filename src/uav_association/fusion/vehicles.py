@@ -55,11 +55,11 @@ def describe(
     return [target for _, _, target in sorted(targets)]
 
 
-def cue_targets(cues: Cues, sigma_m: Array | float, looked_ns: Array | int = NOT_SEEN) -> list[Target]:
+def cue_targets(cues: Cues, sigma_m: float, looked_ns: Array | int) -> list[Target]:
     """Without ids. A cue is rejected if its ground was looked at."""
-    sigma_m, looked_ns = (np.broadcast_to(each, len(cues)) for each in (sigma_m, looked_ns))
-    places = zip(cues.latitude.tolist(), cues.longitude.tolist(), sigma_m.tolist(), cues.each, strict=True)
-    targets = [Target("", "sar_unseen", north, east, sigma, (cue,)) for north, east, sigma, cue in places]
+    looked_ns = np.broadcast_to(looked_ns, len(cues))
+    places = zip(cues.latitude.tolist(), cues.longitude.tolist(), cues.each, strict=True)
+    targets = [Target("", "sar_unseen", north, east, sigma_m, (cue,)) for north, east, cue in places]
     for row in np.flatnonzero(looked_ns != NOT_SEEN).tolist():
         targets[row].status, targets[row].looked_ns = "sar_rejected", int(looked_ns[row])
     return targets

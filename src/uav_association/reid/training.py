@@ -1,7 +1,6 @@
 """From folders of crops to re-identification weights."""
 
 import logging
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Literal
 
@@ -20,7 +19,7 @@ from uav_core.settings_file import Section
 from uav_learning.devices import best_device, process_count
 from uav_learning.devices import rank as process_rank
 from uav_learning.fitting import Progress, Run
-from uav_learning.recipes import refuse_both
+from uav_learning.recipes import matches, refuse_both
 from uav_learning.schedule import Schedule
 
 log = logging.getLogger(__name__)
@@ -58,7 +57,7 @@ def train(
     held_out: dict[str, CropSet] = {}
     for name, source in recipe.sources.items():
         crops = read_crops(data / source.folder)
-        apart = np.array([any(fnmatch(vehicle, pattern) for pattern in source.held_out) for vehicle in crops.vehicle])
+        apart = np.array([matches(vehicle, source.held_out) for vehicle in crops.vehicle])
         if apart.all():
             raise InputError(f"Every vehicle of {data / source.folder} is held out.")
         sources.append(crops[~apart])

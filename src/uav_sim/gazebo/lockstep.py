@@ -25,7 +25,8 @@ class Lockstep:
         self.answered: dict[str, list[int]] = {flight.name: [] for flight in flights}  # stamps of the tracked frames
         self._flights = {flight.name: flight for flight in flights}
         self._poses: dict[str, dict[int, Sequence[float]]] = {flight.name: {} for flight in flights}
-        self._granted_ns = self._now_ns = START_NS
+        self._granted_ns = START_NS
+        self.now_ns = START_NS  # the newest moment at which every UAV's pose is known
         for flight in flights:
             start = flight.true_poses(np.zeros(1))
             self.add_pose(flight.name, START_NS, [*start.position[0], *start.attitude.as_quat()[0]])
@@ -33,7 +34,7 @@ class Lockstep:
     def add_pose(self, uav: str, stamp_ns: int, position_and_quaternion: Sequence[float]) -> None:
         self._poses[uav][stamp_ns] = position_and_quaternion
         if self.has_poses(stamp_ns):
-            self._now_ns = max(self._now_ns, stamp_ns)
+            self.now_ns = max(self.now_ns, stamp_ns)
 
     def has_poses(self, stamp_ns: int) -> bool:
         return all(stamp_ns in poses for poses in self._poses.values())
@@ -41,11 +42,6 @@ class Lockstep:
     def poses(self, uav: str, stamps_ns: Sequence[int]) -> Poses:
         values = np.array([self._poses[uav][stamp_ns] for stamp_ns in stamps_ns])
         return Poses(values[:, :3], Rotation.from_quat(values[:, 3:]))
-
-    @property
-    def now_ns(self) -> int:
-        """The newest moment at which every UAV's pose is known."""
-        return self._now_ns
 
     @property
     def frame_stamps_ns(self) -> range:
